@@ -1,6 +1,7 @@
 """What a release stored opens in this one. The judge was scripted, and the labels were made by a rule."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 import lowmark
 
+POLITE = "model/scorer/polite/share/polite"
 EXACT = "model/agreement/judge_vs_labels/exact"
 
 
@@ -33,6 +35,9 @@ def test_a_run_opens_whole():
 def test_its_labels_give_the_study_that_was_stored():
     stored = json.loads(Path("run/studies/agreement.json").read_text())["metrics"]
     again = lowmark.agree("run").metrics
+    assert set(stored) <= set(again)
+    # The first format took the lower of two raters for what both said, and so for the median's pass too.
+    stored = {name: metric for name, metric in stored.items() if not re.search("/ceiling/|/rater/|/pass_rate$", name)}
     assert {name: again[name].value for name in stored} == pytest.approx({n: m["value"] for n, m in stored.items()})
 
 
@@ -41,6 +46,8 @@ def test_the_project_runs_from_its_cache_alone_and_keeps_its_validation():
     run = lowmark.evaluate("stored", "cases.jsonl", labels="labels.csv", cache="cache")
     assert run.metrics[EXACT].value == pytest.approx(35 / 36)
     assert run.metrics["model/validation/polite/stands_in"].value == 1
+    assert "cannot vouch for the judge's address" in run.summary["model/validation"]["polite"]["text"]
+    assert lowmark.compare("run", run, metrics=POLITE).differences[POLITE].value == 0
 
 
 @each("*")

@@ -58,7 +58,7 @@ def test_the_digest_changes_with_what_decides_a_score(write, old, new):
         ("scorers:", "# A comment.\nschema: lowmark.evaluator/1\nscorers:"),
         ("temperature: 0, seed: 1", "seed: 1, temperature: 0"),
         ("{poor: 0, good: 100}", "{good: 100.0, poor: 0}"),
-        ("concurrency: 4", "concurrency: 9, timeout: 3, retries: 1, api_key_env: K, api_base: 'http://127.0.0.1:1'"),
+        ("concurrency: 4", "concurrency: 9, timeout: 3, retries: 1, api_key_env: K"),
         ("  pass: 84\n", ""),
         ("ignore_case: true", "ignore_case: true, require: search"),
         ("    uses: regex", "    kind: deterministic\n    output: {bounded: {min: 0, max: 1}}\n    uses: regex"),

@@ -78,7 +78,7 @@ def test_long_fields_and_long_files_are_read_whole(write, name):
         ("t.csv", "id,output,output\n1,a,b\n", "t.csv:1: the column 'output' is named twice"),
         ("t.csv", "id,output,Output\n1,a,b\n", "t.csv:2: two columns"),
         ("t.csv", "id,output\n1,é\n".encode() + b"2,\xe9\n", "t.csv:3: this line is not valid text"),
-        ("t.jsonl", '{"id": 1}\n\n{"id": NaN}\n', "t.jsonl:3: NaN is not a JSON number"),
+        ("t.jsonl", '{"id": 1}\n\n{"id": Infinity}\n', "t.jsonl:3: Infinity is not a JSON number"),
         ("t.jsonl", '{"id": 1e999}\n', "t.jsonl:1: 1e999 is not"),
         ("t.jsonl", '{"id": 1, "id": 2}\n', "t.jsonl:1: the key 'id' is written twice"),
         ("t.jsonl", '{"id": 1}\n{"id": 2\n{"id": 3}\n', "t.jsonl:2: this row is not valid JSON"),

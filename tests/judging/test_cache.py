@@ -11,6 +11,7 @@ import pytest
 import lowmark
 from lowmark.judging.client import Client
 from lowmark.judging.exchange import Question
+from lowmark.judging.identity import Identity
 from lowmark.judging.judge import Judge
 from lowmark.judging.loop import submit
 from lowmark.testing import Reply
@@ -67,7 +68,7 @@ def test_each_repeat_is_its_own_request(serve):
     async def ask(repeats):
         client = Client(Path("cache"))
         for repeat in range(repeats):
-            await client.ask(client.line(Judge(**server.judge())), question, repeat, [])
+            await client.ask(Identity.of(Judge(**server.judge()), None), question, repeat, [])
         await client.close()
         return len(server.requests)
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -123,3 +125,22 @@ def test_the_pairs_config_scores_its_examples(serve):
     server = serve(lambda r: Reply.level("first" if len(shown(r)[0]) < len(shown(r)[1]) else "second"))
     run = lowmark.evaluate("pairs", EXAMPLES / "pairs/cases.jsonl", judge=server.judge())
     assert (said(run), measures(run, "win_rate", "longer_won")) == (["win", "loss", "win", "win"], [0.75, 0])
+
+
+@pytest.mark.parametrize("repeats", [2, 3])
+def test_several_samples_of_a_pair_favour_neither_side(serve, repeats):
+    def rate(choices):
+        asked = Counter()
+
+        def script(request):
+            asked[request.text] += 1
+            is_first = request.text.index("Ours.") < request.text.index("Theirs.")
+            return Reply.level("first" if is_first == choices[asked[request.text] - 1] else "second")
+
+        judge = serve(script).judge(concurrency=1)
+        config = {"scorers": [{"id": "p", "judge": judge, "rubric": "preference", "repeats": repeats}]}
+        entry = lowmark.load(config).score({"input": "Who?", "output": "Ours.", "baseline": "Theirs."}, cache=False)
+        return entry.scores["p"]["measures"]["win_rate"], entry.scores["p"]["value"]
+
+    rates, levels = zip(*map(rate, product([True, False], repeat=repeats)), strict=True)
+    assert (sum(rates) / len(rates), levels.count("win")) == (pytest.approx(0.5), levels.count("loss"))

@@ -200,14 +200,12 @@ def test_a_budget_that_brought_no_reply_says_so(serve, judged):
         judged(serve(Reply.error(500)).judge(), OUTPUTS, max_calls=1)
 
 
-def test_an_offline_run_does_not_replace_replies_that_the_cache_has_lost(serve, judged):
+def test_an_offline_run_uses_its_own_replies_where_the_cache_has_lost_them(serve, judged):
     judge = serve(Reply.level("good")).judge()
     for _ in range(2):
         assert judged(judge, out="run", offline=True).said == ["not_cached"]
     judged(judge, out="run")
-    with pytest.raises(lowmark.InputError, match="would lose them"):
-        judged(judge, out="run", offline=True, cache="empty")
-    assert [result.scores["j"]["value"] for result in lowmark.open_run("run").results()] == ["good"]
+    assert judged(judge, out="run", offline=True, cache="empty").said == ["good"]
 
 
 def test_a_price_of_nothing_is_known(serve, judged):
@@ -238,3 +236,29 @@ def test_tokens_that_a_reply_did_not_take_are_given_back(monkeypatch, seconds):
 
     times = asyncio.run(send())
     assert 100 * len(times) / (times[-1] - times[0]) * 60 == pytest.approx(60_000, rel=0.05)
+
+
+def long_replies(tokens, heeds_max_tokens=True):
+    def script(request):
+        most = request.body.get("max_tokens", tokens) if heeds_max_tokens else tokens
+        spent.append(100 * 1e-6 + min(most, tokens) * 1e-5)
+        return Reply.level("good", tokens=(100, min(most, tokens)), finish_reason="length" if most < tokens else "stop")
+
+    spent = []
+    return script, spent
+
+
+@pytest.mark.parametrize(("budget", "heeds"), [(0.01, True), (0.2, True), (0.2, False), (0.7, True), (0.7, False)])
+def test_a_budget_is_a_ceiling_without_max_tokens(serve, judged, budget, heeds):
+    script, spent = long_replies(8000, heeds)
+    judge = serve(script).judge(params={"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5})
+    with pytest.raises(lowmark.BudgetError):
+        judged(judge, OUTPUTS, max_cost=budget)
+    assert budget - 0.1 < sum(spent) <= budget
+
+
+def test_a_reply_that_the_budget_cut_short_is_asked_again_and_cached_as_any_other(serve, judged):
+    server = serve(long_replies(8000)[0])
+    judge = server.judge(params={"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5})
+    assert (judged(judge, OUTPUTS, max_cost=10).said, len(server.requests)) == (["good"] * 20, 21)
+    assert (judged(judge, OUTPUTS).said, len(server.requests)) == (["good"] * 20, 21)

@@ -142,3 +142,10 @@ def test_nothing_but_a_new_label_or_an_undo_takes_a_label_away(visit):
         stale.keyboard.press("s")
         expect(stale.locator("#count")).to_have_text("1 of 6 rated")
     assert [row["level"] for row in stored()] == ["no"]
+
+
+def test_a_rater_goes_on_under_another_letter_case(visit):
+    for name, count in (("ana", 2), ("Ana", 3)):
+        with reader_study(*RUNS, scale="faithful", rater=name).server() as server:
+            rate(visit(server.url), count)
+    assert [row["rater"] for row in stored()] == ["ana"] * 3

@@ -2,6 +2,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+import lowmark
 from lowmark.api.play import playground
 from lowmark.testing import Reply
 
@@ -46,3 +47,16 @@ def test_the_server_answers_only_its_own_page(headers, body, status):
         assert address.startswith("http://127.0.0.1:")
         assert client.post(f"{address}score", json=body, headers={"X-Token": token} | headers).status_code == status
         assert [client.get(url).status_code for url in (server.url, address)] == [200, 403]
+
+
+def test_a_judge_that_failed_leaves_the_case_unknown_here_and_in_the_report(serve, visit):
+    config = {"scorers": [{"id": "j", "judge": serve("Hmm.").judge(), "rubric": "coherence"}]}
+    with playground(config) as server:
+        page = visit(server.url)
+        expect(page.locator("#result")).to_contain_text("the judge has not been asked")
+        page.get_by_role("button", name="Ask the judge").click()
+        expect(page.locator("#result")).to_contain_text("j is unscored (unreadable_reply)")
+        expect(page.locator("#result .tag").first).to_have_text("unknown")
+    page = visit(lowmark.evaluate(config, [{"id": "only", "output": "Text."}]).path / "report.html")
+    page.get_by_role("button", name="only").click()
+    expect(page.locator("#case-body .tag").first).to_have_text("unknown")

@@ -67,7 +67,7 @@ def test_a_folder_or_file_that_is_not_a_run_is_left_alone(write, name):
 
 
 def test_a_run_that_stops_leaves_the_finished_one_whole(serve):
-    server = serve(Reply.level("yes"))
+    server = serve("No verdict.")
     lowmark.evaluate("summaries", CASES, judge=server.judge(), out="run")
     before, server.script = contents(), Reply.error(401)
     with pytest.raises(lowmark.JudgeError):

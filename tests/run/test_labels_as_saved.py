@@ -97,8 +97,8 @@ def test_two_scales_are_kept_apart(write, table):
     assert [agreement(run), agreement(run, "clarity")] == [(1, 1), (2, 0.5)]
 
 
-@pytest.mark.parametrize("row", ["good,fair,", "poor,good,fair", "fair,poor,fair", ",,fair"])
-def test_several_raters_count_by_their_lower_median(write, row):
+@pytest.mark.parametrize("row", ["good,fair,fair", "poor,good,fair", "fair,poor,fair", ",,fair"])
+def test_several_raters_count_by_their_median(write, row):
     labels = write("labels.csv", f"id,ana,ben,cy\nc2,{row}\n")
     assert agreement(lowmark.evaluate(config(), CASES, labels=labels)) == (1, 1)
 

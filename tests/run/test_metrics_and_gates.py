@@ -49,13 +49,14 @@ def test_the_deterministic_mean_is_also_given_over_the_cases_that_the_judge_scor
     ]
 
 
-def test_agreement_is_against_the_raters_lower_median():
+def test_agreement_is_against_the_raters_median_or_half_against_each_of_two():
     said = ["good", "poor", "fair", "good", "poor", "hmm", "hmm"]
     rated = {1: "good good fair", 2: "poor good", 3: "fair", 4: "poor poor good", 6: "good"}
     labels = [{"id": n, "rater": r, "level": level} for n, row in rated.items() for r, level in enumerate(row.split())]
     metrics = run(said, labels=labels).metrics
     found = [metrics[f"model/agreement/a/{name}"].value for name in ("exact", "adjacent", "mean_abs_diff", "qwk")]
-    assert found == pytest.approx([0.75, 0.75, 0.5, cohen_kappa_score([2, 0, 1, 2], [2, 0, 1, 0], weights="quadratic")])
+    qwk = cohen_kappa_score([2, 0, 0, 1, 2], [2, 0, 2, 1, 0], weights="quadratic", sample_weight=[2, 1, 1, 2, 2])
+    assert found == pytest.approx([0.625, 0.625, 0.75, qwk])
     assert metrics["model/agreement/a/qwk"].excluded == {"off_scale": 1, "unlabelled": 2}
 
 

@@ -23,7 +23,7 @@ def test_labels_are_added_without_a_call_and_change_nothing_outside_studies(serv
     assert (done.exit_code, len(server.requests)) == (0, 6)
     assert {path: path.read_bytes() for path in Path("run").iterdir() if path.name != "studies"} == before
     conclusion, worst = " ".join(done.stdout.split()).split("Conclusion")[1].split("Worst disagreements")
-    assert "More labels are needed: 87 more" in conclusion
+    assert "a second rater label the same cases (57 more labels" in conclusion
     assert "2: supported yes; people no - output: Case xx. - reasoning: It looks fine." in worst
     assert lowmark.agree("run").metrics["model/agreement/judge_vs_labels/exact"].n == 3
 
@@ -47,7 +47,9 @@ def test_a_config_without_scales_or_agreements_is_compared_on_its_judges_levels(
 def test_a_file_added_again_mends_its_labels_and_keeps_earlier_rounds(world, write):
     run = world.run([3] * 400)
     for rows, n, exact in (("c1,3\nc2,1", 2, 0.5), ("c2,3", 2, 1), ("c3,1\nc4,1", 4, 0.5)):
-        metric = lowmark.agree(run, labels=write("r1.csv", f"id,level\n{rows}\n")).metrics[f"{STEM}/exact"]
+        metric = lowmark.agree(run, labels=write("r1.csv", f"id,level\n{rows}\n"), rated_by="ana").metrics[
+            f"{STEM}/exact"
+        ]
         assert (metric.n, metric.value) == (n, exact)
 
 
@@ -85,7 +87,7 @@ def test_the_corrected_estimate_removes_the_judges_bias(world, fails_on_the_wors
         assert corrected.ci[0] < truth < corrected.ci[1]
         assert study.metrics[f"model/estimate/a/{name}_judge_only"].ci[0] > truth
         assert np.ptp(corrected.ci) < np.ptp(alone.ci)
-    assert all(words in " ".join(study.summary["notes"]) for words in ("random subset", "under 100"))
+    assert "if the labelled cases were drawn at random" in study.conclusions[STEM]["text"]
 
 
 def test_held_out_labels_stay_out_of_sight_until_asked_for(world):

@@ -21,11 +21,12 @@ def conclusion(frame):
     return lowmark.agree(frame, levels=FIVE, model="j").conclusions["model/agreement/j"]
 
 
-def test_a_judge_is_set_against_the_lower_median_and_the_mean_of_raters_who_skip_items(world):
+def test_a_judge_is_set_against_both_medians_and_the_mean_of_raters_who_skip_items(world):
     frame = table(world, raters=4).astype(float)
     frame.iloc[::3, 0] = np.nan
     people, judge = frame.drop(columns="j"), frame["j"]
-    median, mean = people.quantile(0.5, axis=1, interpolation="lower"), people.mean(axis=1)
+    median = pd.concat(people.quantile(0.5, axis=1, interpolation=end) for end in ("lower", "higher")).to_numpy()
+    judge, mean = np.tile(judge, 2), np.tile(people.mean(axis=1), 2)
     study = lowmark.agree(frame, levels=FIVE, model="j")
     expected = {
         "exact": np.mean(judge == median),
@@ -41,7 +42,7 @@ def test_a_judge_is_set_against_the_lower_median_and_the_mean_of_raters_who_skip
         "precision/2": precision_score(median, judge, average=None)[1],
     }
     assert {name: study.metrics[f"model/agreement/j/{name}"].value for name in expected} == pytest.approx(expected)
-    assert study.comparisons["model/agreement/j"]["confusion"] == confusion_matrix(median, judge).tolist()
+    assert study.comparisons["model/agreement/j"]["confusion"] == (confusion_matrix(median, judge) / 2).tolist()
     alpha = krippendorff.alpha(people.T.to_numpy(), level_of_measurement="ordinal")
     assert study.metrics["agreement/humans/alpha_ordinal"].value == pytest.approx(alpha)
     assert study.metrics["agreement/humans/icc_2_1"].excluded == {"too_few_raters": 67}
@@ -57,9 +58,9 @@ def test_long_and_wide_tables_give_the_same_study(world, write):
 def test_the_ceiling_sets_the_judge_and_each_left_out_rater_against_the_same_rest():
     rows = [{"id": 1, "a": 1, "b": 1, "gold": 2, "j": 2}, {"id": 2, "a": 3, "b": 3, "gold": 3, "j": 3}]
     metrics = lowmark.agree(rows, levels="1,2,3", model="j").metrics
-    # On item 1 the rest's lower median is 1 each time: two raters match it, and the judge never does.
+    # On item 1 the rest of a and b is half 1 and half 2, and that of gold is 1: the judge and a rater match 1 of 3.
     found = [metrics[f"model/agreement/j/ceiling/exact/{who}"].value for who in ("judge", "rater", "gap")]
-    assert found == pytest.approx([3 / 6, 5 / 6, -2 / 6])
+    assert found == pytest.approx([4 / 6, 4 / 6, 0])
     assert metrics["agreement/humans/rater/gold/leniency"].value == 0.5
 
 
@@ -92,7 +93,7 @@ def test_several_scales_are_named_and_one_on_other_levels_is_noted(world):
 @pytest.mark.parametrize(
     ("options", "code"),
     [
-        ({"raters": 2, "noise": 3}, "more_labels_needed"),
+        ({"raters": 1, "noise": 3}, "more_labels_needed"),
         ({"noise": 3}, "raters_disagree"),
         ({}, "stands_in"),
         ({"judge": 1.5}, "cannot_stand_in"),
@@ -102,21 +103,19 @@ def test_the_conclusion_follows_its_rule_in_order(world, options, code):
     found = conclusion(table(world, **options))
     assert found["code"] == code
     assert "It gives the people's level on" in found["text"]
-    assert "not shown to be worse" not in found["text"]
 
 
-@pytest.mark.parametrize(
-    ("labelled", "needed"), [((50, 0, 0), 60), ((50, 50, 0), 30), ((29, 29, 29), 3), ((10, 0, 0), 80)]
-)
-def test_the_labels_that_it_asks_for_are_enough(world, labelled, needed):
-    frame = table(world, cases=60).astype(float)
+@pytest.mark.parametrize(("labelled", "needed"), [((50, 0), 30), ((50, 20), 10), ((29, 29), 2), ((10, 0), 50)])
+def test_the_labels_that_it_asks_for_are_enough_for_the_test(world, labelled, needed):
+    frame = table(world, raters=2, cases=60).astype(float)
 
     def with_labels(counts):
         return frame.assign(**{f"r{r}": frame[f"r{r}"].head(count) for r, count in enumerate(counts)})
 
     enough = [max(count, 30) for count in labelled]
     assert conclusion(with_labels(labelled))["labels_needed"] == needed == sum(enough) - sum(labelled)
-    assert conclusion(with_labels(enough))["code"] != "more_labels_needed"
+    wins = lowmark.agree(with_labels(enough), levels=FIVE, model="j").metrics["model/agreement/j/alt_test_winning_rate"]
+    assert wins.n == 2
 
 
 @pytest.mark.parametrize(

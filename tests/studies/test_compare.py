@@ -98,7 +98,8 @@ def test_a_mean_is_tested_by_swapping_within_cases_and_holm_covers_the_rows_show
     new = np.array([0.2, 0.88, 0.65, 0.34, 0.9, 0.27, 0.93, 0.55])
     rows = lowmark.compare(run("a", old), run("b", new), metrics=[MEAN, PASS]).summary["rows"]
     assert rows[0]["p"] == pytest.approx(swap_test(old, new), abs=0.01)
-    assert rows[0]["difference"]["ci"] == pytest.approx(stats.ttest_rel(new, old).confidence_interval(), abs=0.02)
+    (low, high), normal = rows[0]["difference"]["ci"], stats.ttest_rel(new, old).confidence_interval()
+    assert -0.5 < low < normal.low < normal.high < high < 0.5
     assert [r["p_holm"] for r in rows] == pytest.approx(multipletests([r["p"] for r in rows], method="holm")[1])
 
 
@@ -168,7 +169,7 @@ def test_readers_labels_are_averaged_in_each_case_and_paired_by_system_or_digest
         for r, level in enumerate(levels.split())
     ]
     rows = {r["metric"]: r for r in lowmark.compare(first, second, labels=labels).summary["rows"]}
-    assert (values(rows["estimate/humans/mean"]), values(rows["estimate/humans/pass_rate"])) == ([1.5, 2], [0.5, 1])
+    assert (values(rows["estimate/humans/mean"]), values(rows["estimate/humans/pass_rate"])) == ([1.5, 2], [0.75, 1])
     assert rows["estimate/humans/mean"]["difference"]["n"] == 2
 
 

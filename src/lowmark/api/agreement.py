@@ -8,23 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from lowmark.api.runs import Measured, Run, write_page
+from lowmark.api.runs import Measured, Run
 from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
-from lowmark.files.table import Table, tables_in
+from lowmark.files.table import Table, names_in, read_as, tables_in
 from lowmark.pages.agreement import agreement_page
-from lowmark.run.folder import STUDIES, write_whole
+from lowmark.run.folder import STUDIES, UnwritableError, write_whole
 from lowmark.run.gates import GateResult
+from lowmark.run.holdout import Holdout, holdout_of, labelled_items, labelled_rows, record_holdout
+from lowmark.run.label_columns import LabelOptions
+from lowmark.run.outputs import PAGE, check_folder, checked_output
+from lowmark.run.validation import FOLDER
 from lowmark.stats.alt import EPSILON
 from lowmark.studies import reader_study as readers
 from lowmark.studies.agreement import study_agreement
 from lowmark.studies.of_run import StoredRun
 from lowmark.studies.of_table import table_subject
 from lowmark.studies.record import save_records
-from lowmark.studies.sample import draw_sample, plan_labels
+from lowmark.studies.sample import check_sheet, draw_sample, plan_labels
 from lowmark.studies.scales import ScaleOptions
-from lowmark.studies.subject import Holdout
+from lowmark.studies.subject import Subject
 from lowmark.studies.versions import study_versions
 
 Folder = str | os.PathLike[str]
@@ -54,6 +58,11 @@ def agree(
     labels: Table | Sequence[Folder] | None = None,
     levels: str | Sequence[str | int | float] | None = None,
     model: str | Sequence[str] = (),
+    raters: str | Sequence[str] = (),
+    map: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
+    rated_by: str | None = None,
     scale: str | None = None,
     nominal: bool = False,
     pass_level: str | None = None,
@@ -74,11 +83,14 @@ def agree(
 
     labels: a table, or several files, to add to the run.
     levels, model: for a table, its levels from the lowest, and which of its raters are judges.
+    raters, map: the columns of the labels that are each a rater's; or those that hold their id, rater or level.
+    encoding, footer: the encoding of a CSV that is not Unicode; and whether to skip or keep rows such as totals.
+    rated_by: who gave the labels of a sheet that names nobody.
     scale, nominal, pass_level: the one scale to study; whether its levels have no order; its lowest level that passes.
     epsilon: the judge's handicap in the alternative annotator test.
     by, cluster: columns to slice by, and a column that marks cases that are not independent.
     holdout, reveal, seed: the share of cases whose labels stay out of sight, and whether to study those alone.
-        A run keeps its split until it is given another, or 0.
+        The labels keep their split, in every run, until they are given another, or 0.
     save: record each judge's validation in ./validations/.
     sample, margin, out: draw this many cases as a blind sheet at `out`, and plan for an interval of ± `margin`.
     reader_study: fail, as a gate does, unless every case has two raters and every disagreement a decision.
@@ -89,6 +101,14 @@ def agree(
         levels = [level.strip() for level in levels.split(",")]
     options = ScaleOptions(scale, [str(level) for level in levels or ()], nominal, pass_level)
     by, models = ([names] if isinstance(names, str) else list(names) for names in (by, model))
+    page, layout = (
+        checked_output(html, PAGE, source, labels),
+        LabelOptions(names_in(raters), map or {}, rated_by, models),
+    )
+    if out:
+        check_sheet(typed_path(out))
+    if save:
+        check_folder(Path(FOLDER))
     run, other = _stored(source), _stored(second)
     if second is not None and not (run and other):
         raise InputError(
@@ -108,38 +128,43 @@ def agree(
     notes: list[str] = []
     if run:
         cluster = cluster or run.manifest["cluster"]
-        subject = run.subject(tables_in(labels), options, notes, other.label_rows() if other else ())
+        subject = run.subject(
+            tables_in(read_as(labels, encoding, footer)), layout, options, notes, other.label_rows() if other else ()
+        )
     else:
         assert not isinstance(source, Run)
-        subject = table_subject(source, options, models, [*by, *filter(None, [cluster])], notes)
-    labelled = np.isin(
-        np.arange(len(subject.ids)), np.concatenate([r.case for r in subject.comparisons.ratings.values()])
-    )
+        subject = table_subject(
+            read_as(source, encoding, footer), options, layout, [*by, *filter(None, [cluster])], notes
+        )
+    labelled = np.isin(np.arange(len(subject.ids)), labelled_rows(subject.comparisons.ratings))
     if not labelled.any() and not sample and all(pair.against_people for pair in subject.comparisons.pairs):
         remedy = "Add --labels FILE, or draw cases to label with --sample 100."
         raise InputError("there are no labels from people", remedy if run else "Add some.", Place(subject.name))
     subject = replace(subject, comparisons=replace(subject.comparisons, epsilon=epsilon))
     scopes = subject.scopes(by, cluster)
-    stored = (run and run.holdout) or (other and other.holdout) or None
-    split = stored if holdout is None else Holdout(holdout, seed, cluster)
-    if stored and split and split != stored:
-        notes.append("This is not the split that was held out before, so some of these labels have been seen.")
-    if split:
-        subject = subject.split(split, reveal, notes)
-    elif reveal:
-        raise InputError("no labels are held out", "Add --holdout SHARE, or leave --reveal out.")
+    asked = None if holdout is None else Holdout(holdout, seed, cluster)
+    split = _split(subject, [each for each in (run, other) if each], asked, reveal, notes)
+    subject = subject.split(split, reveal, notes) if split else subject
     notes += scopes.notes
 
     if other:
         scales = replace(options, levels=None, name=None, pass_level=None)
-        study = study_versions(subject, other.subject([], scales, [], run.label_rows() if run else ()), scopes, notes)
+        study = study_versions(
+            subject, other.subject([], LabelOptions(), scales, [], run.label_rows() if run else ()), scopes, notes
+        )
     else:
         # A sheet is drawn before there are labels to gate on.
         studied = replace(subject, gates=()) if sample else subject
         study = study_agreement(studied, scopes, run.manifest["judges"] if run else True, notes)
     study |= {
-        "settings": {"cluster": cluster, "holdout": asdict(split) if split else None, "reveal": reveal},
+        "settings": {
+            "cluster": cluster,
+            "holdout": split.json() if split else None,
+            "reveal": reveal,
+            "reveals": split.reveals,
+        },
         "notes": notes,
+        "columns": list(subject.tables),
     }
     if run:
         named = [name for name in subject.comparisons.ratings if options.name in (None, name)]
@@ -149,24 +174,54 @@ def agree(
                 GateResult(f"reader study {name}", "is complete", found["complete"], None, found["text"])
                 for name, found in study["reader_studies"].items()
             ]
-            study["gates"] += map(asdict, results * reader_study)
+            study["gates"] += [asdict(result) for result in results * reader_study]
         if sample:
             sheet = typed_path(out) if out else run.folder / STUDIES / "sample.csv"
             study["sample"] = draw_sample(subject, labelled, run.spec, sample, seed, sheet)
             study["plan"] = plan_labels(subject, scopes.whole, margin)
         if save:
             study["saved"] = save_records(run, study, Path())
-        _keep(run, split, study, notes)
-    write_page(html, lambda: agreement_page(study, Path(subject.name).name))
+        _keep(run, study, notes)
+    page.write(lambda: agreement_page(study, Path(subject.name).name))
     return Agreement(study)
 
 
-def _keep(run: StoredRun, split: Holdout | None, study: Mapping[str, Any], notes: list[str]) -> None:
+def _split(
+    subject: Subject, runs: Sequence[StoredRun], asked: Holdout | None, reveal: bool, notes: list[str]
+) -> Holdout:
+    """The split that holds from now on. It is stored, and a reveal is counted, before anything is shown."""
+    is_lasting = bool(runs) or Path(subject.name).is_file()
+    items = labelled_items(
+        subject.comparisons.ratings, subject.cases(), "" if runs else str(Path(subject.name).resolve())
+    )
+    known = [holdout_of(items) if is_lasting else None, *(run.holdout for run in runs)]
+    stored = next((each for each in known if each is not None), Holdout())
+    split = replace(
+        stored if asked is None else asked, reveals=max(each.reveals for each in (stored, *known) if each is not None)
+    )
+    if reveal and not split:
+        raise InputError("no labels are held out", "Add --holdout SHARE, or leave --reveal out.")
+    if is_changed := bool(stored) and split != stored:
+        notes.append("This is not the split that was held out before, so some of these labels have been seen.")
+    if not (split or stored):
+        return split
     try:
-        run.keep(split)
+        if is_lasting and items:
+            split = record_holdout(items, split, reveal or is_changed)
+        else:
+            split = replace(split, reveals=split.reveals + reveal)
+        for run in runs:
+            run.keep(split)
+    except UnwritableError as error:
+        notes.append(f"The split was not stored, so give --holdout again next time. {error.place} {error.cause}.")
+    return split
+
+
+def _keep(run: StoredRun, study: Mapping[str, Any], notes: list[str]) -> None:
+    try:
         write_whole(run.folder / STUDIES / "agreement.json", strict_json.document(study))
-    except InputError as error:  # a run that cannot be written to can still be studied
-        notes.append(f"Nothing was stored in the run. {error.place} {error.cause}.")
+    except UnwritableError as error:  # a run that cannot be written to can still be studied
+        notes.append(f"This study was not stored in the run. {error.place} {error.cause}.")
 
 
 def _stored(source: Any) -> StoredRun | None:

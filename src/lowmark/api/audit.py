@@ -7,9 +7,8 @@ from typing import Any
 from lowmark.api.runs import Run, folder_of
 from lowmark.core.errors import InputError, Place, choices
 from lowmark.files import strict_json
-from lowmark.files.encoding import open_text
-from lowmark.files.paths import typed_path
-from lowmark.run.folder import write_whole
+from lowmark.files.encoding import code_page, open_text
+from lowmark.run.outputs import AUDIT, checked_output
 from lowmark.studies.audit.of_plan import facts_of_plan
 from lowmark.studies.audit.of_run import facts_of_run, unvalidated
 from lowmark.studies.audit.verdicts import TASKS, audit_of, claims_of
@@ -52,13 +51,12 @@ def audit(
     if task not in TASKS:
         raise InputError(f"there is no task '{task}'", choices(task, TASKS))
     path = folder_of(plan)
-    if out and typed_path(out).resolve() == path.resolve():
-        raise InputError("--out would replace the plan", "Name another file.")
+    saved = checked_output(out, AUDIT, path)
     if path.is_dir():
         run = StoredRun(path)
         claims = [*claims_of(facts_of_run(run, clinical_use), task, "the run"), *unvalidated(run)]
     else:
-        with open_text(path) as file:
+        with open_text(path, code_page(path)) as file:
             text = file.read(_MOST_CHARACTERS + 1)
         if not text.strip() or "\0" in text or text.startswith("%PDF") or len(text) > _MOST_CHARACTERS:
             remedy = f"Save the plan as text or Markdown, of at most {_MOST_CHARACTERS:,} characters."
@@ -67,6 +65,5 @@ def audit(
         facts["clinical_use"] = replace(facts["clinical_use"], holds=clinical_use or facts["clinical_use"].holds)
         claims = list(claims_of(facts, task, path.name))
     report = audit_of(claims, task, str(path))
-    if out:
-        write_whole(typed_path(out), strict_json.document(report))
+    saved.write(lambda: strict_json.document(report))
     return Audit(report, int(strict and report["summary"]["n_major"] > 0))

@@ -14,6 +14,7 @@ from lowmark.run.gates import gated
 from lowmark.run.metric import Metric
 from lowmark.run.spool import Spool
 from lowmark.run.stored import Stored, posed
+from lowmark.run.stored_config import current_digests
 
 
 def baseline_of(
@@ -30,7 +31,7 @@ def baseline_of(
         raise InputError("no gate uses the baseline", "Add a gate with max_drop, max_rise or min_retained.")
     earlier, found = read_finished(folder), verify(folder, key_env=key_env, allow_code=allow_code)
     fault = f"the baseline cannot be relied on: {found}" if found.exit_code else None
-    if not fault and earlier["digests"]["config"] != manifest["digests"]["config"]:
+    if not fault and current_digests(earlier)["config"] != manifest["digests"]["config"]:
         fault = "the baseline was scored by another config or judge"
     if not fault and (stored := Stored(folder)).posed != posed(cases):
         fault = "the baseline is of other cases"

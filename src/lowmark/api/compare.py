@@ -2,21 +2,25 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from lowmark.api.runs import Run, write_page
+from lowmark.api.runs import Run
 from lowmark.api.verify import verified
 from lowmark.config.names import CANARY
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, choices, counted, listed
-from lowmark.files.table import Table, tables_in
+from lowmark.files.table import Table, names_in, read_as, tables_in
 from lowmark.pages.comparison import comparison_tables
 from lowmark.pages.studies import comparison_page
 from lowmark.pages.tables import FORMATS, written
+from lowmark.run.answering_models import ANSWERED_BY
 from lowmark.run.contamination import contamination_notes
+from lowmark.run.coverage import partial_notes
+from lowmark.run.label_columns import LabelOptions
 from lowmark.run.metric import Metrics
-from lowmark.run.stored import Stored, scoring_of
+from lowmark.run.outputs import PAGE, checked_output
+from lowmark.run.stored import Stored
 from lowmark.studies.compare.aligned import Shared
 from lowmark.studies.compare.leaderboard import study_board
 from lowmark.studies.compare.pair import study_pair
@@ -47,6 +51,10 @@ def compare(
     *runs: Run | str | os.PathLike[str],
     metrics: str | Sequence[str] = (),
     labels: Table | Sequence[str | os.PathLike[str]] | None = None,
+    raters: str | Sequence[str] = (),
+    map: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
     cluster: str | None = None,
     lower: str | Sequence[str] = (),
     leaderboard: bool = False,
@@ -60,6 +68,8 @@ def compare(
 
     metrics, lower: the metrics to show, of which the first leads; and those on which lower is better.
     labels: people's labels, each with the `system` or the `output_digest` that it is of.
+    raters, map: the columns of the labels that are each a rater's; or those that hold their id, rater or level.
+    encoding, footer: the encoding of a CSV that is not Unicode; and whether to skip or keep rows such as totals.
     leaderboard, repeats, perturbed: rank the runs, even two; take them as repeats of one system; or take the second
         as the same system on a perturbed copy of the first's suite.
     key_env, allow_code: as for `verify`.
@@ -69,26 +79,28 @@ def compare(
     """
     if not runs or leaderboard + repeats + perturbed > 1 or (perturbed and len(runs) != 2):
         raise InputError("give one or more runs, and one way to compare them", "--perturbed takes exactly two.")
-    metrics, lower = (
-        [n.strip() for each in ([x] if isinstance(x, str) else x) for n in each.split(",")] for x in (metrics, lower)
-    )
+    page, metrics, lower = checked_output(html, PAGE, labels), names_in(metrics), names_in(lower)
+    tables, layout = tables_in(read_as(labels, encoding, footer)), LabelOptions(names_in(raters), map or {})
     checked = [verified(run, key_env, allow_code) for run in runs]
     stored = [run for run, _ in checked]
     names, notes = _names(stored), []
     for name, (run, verification) in zip(names, checked, strict=True):
         canary = Metrics.from_json(run.summary["metrics"]).get(CANARY)
         own = contamination_notes(canary, run.manifest["system"].get("cutoff"), run.spec.declared.released)
+        own += partial_notes(run.manifest)
         notes += [f"{name}: {line}" for line in (*verification.summary["other_rules"], *verification.limits, *own)]
 
+    notes += _other_answering_models(stored)
     kind = "perturbed" if perturbed else "pair" if len(runs) == 2 else "repeats" if len(runs) == 1 else "leaderboard"
     kind = "leaderboard" if leaderboard else "repeats" if repeats else kind
     study: dict[str, Any]
     if kind == "leaderboard":
-        study = {"boards": _boards(stored, names, metrics, tables_in(labels), cluster, lower, notes)}
+        study = {"boards": _boards(stored, names, metrics, tables, layout, cluster, lower, notes)}
     else:
-        if len(scorings := {scoring_of(run.manifest) for run in stored}) > 1:
+        if len(scorings := {run.scoring for run in stored}) > 1:
             remedy = "Score the outputs again by one config: `lowmark run CONFIG CASES --predictions RUN`."
-            raise InputError(f"these runs were scored differently ({'; '.join(sorted(scorings))})", remedy)
+            cause = f"these runs were scored differently ({'; '.join(sorted(scorings))})"
+            raise InputError(cause + "".join(f": {each}" for each in _other_judges(stored)), remedy)
         shared = Shared(stored, cluster, lower, same_text=not perturbed)
         notes += shared.notes + _cautions(stored, kind)
         if kind == "repeats":
@@ -96,20 +108,20 @@ def compare(
                 raise InputError("--labels does not apply to repeats", "Leave it out.")
             study = study_repeats(shared, metrics)
         else:
-            study = study_pair(shared, names, metrics, readers(shared, names, tables_in(labels), notes), perturbed)
+            study = study_pair(shared, names, metrics, readers(shared, names, tables, layout, notes), perturbed)
         study["cluster"] = shared.cluster
     systems = [
         {
             "name": name,
             "run": str(run.folder),
-            "scoring": scoring_of(run.manifest),
+            "scoring": run.scoring,
             "runs": run.runs,
             "verification": found.status,
         }
         for name, (run, found) in zip(names, checked, strict=True)
     ]
     summary = {"format": FORMAT, "kind": kind, "systems": systems, **study, "notes": list(dict.fromkeys(notes))}
-    write_page(html, lambda: comparison_page(summary))
+    page.write(lambda: comparison_page(summary))
     return Comparison(summary)
 
 
@@ -118,6 +130,7 @@ def _boards(
     names: Sequence[str],
     metrics: Sequence[str],
     labels: Sequence[Table],
+    layout: LabelOptions,
     cluster: str | None,
     lower: Sequence[str],
     notes: list[str],
@@ -125,20 +138,32 @@ def _boards(
     groups: dict[Any, list[int]] = {}
     for number, run in enumerate(runs):
         alone = number if run.manifest["opaque"] else None
-        groups.setdefault((digest(run.posed), scoring_of(run.manifest), run.manifest["judges"], alone), []).append(
-            number
-        )
+        groups.setdefault((digest(run.posed), run.scoring, run.manifest["judges"], alone), []).append(number)
         if alone is not None:
             notes.append(f"{names[number]} is ranked alone: {listed(run.manifest['opaque'])} has no source to compare.")
     if len(groups) > 1:
         notes.append(f"These runs differ in their cases or scoring, so they are on {counted(len(groups), 'board')}.")
+        notes += [f"Among them, {each}." for each in _other_judges(runs)]
     boards: list[dict[str, Any]] = []
     for numbers in sorted(groups.values(), key=len, reverse=True):
         shared, own = Shared([runs[n] for n in numbers], cluster, lower), [names[n] for n in numbers]
         notes += shared.notes
         known = [name for name in metrics if not boards or name in shared.summaries]
-        boards.append(study_board(shared, own, known, list(readers(shared, own, labels, notes))))
+        boards.append(study_board(shared, own, known, list(readers(shared, own, labels, layout, notes))))
     return boards
+
+
+def _other_judges(runs: Sequence[Stored]) -> list[str]:
+    judged = dict.fromkeys(scorer.id for run in runs for scorer in run.spec.scorers if scorer.judges)
+    differing = [name for name in judged if len({run.digests["scorers"].get(name) for run in runs}) > 1]
+    return [f"the judges differ in {listed(differing)}, by model, address, params or question"] if differing else []
+
+
+def _other_answering_models(runs: Sequence[Stored]) -> Iterator[str]:
+    answered = [run.summary.get(ANSWERED_BY, {}) for run in runs]
+    for scorer in dict.fromkeys(name for each in answered for name in each):
+        if len(models := dict.fromkeys(listed(each[scorer]) for each in answered if scorer in each)) > 1:
+            yield f"The judges differ: '{scorer}' was answered by {' and then by '.join(models)}."
 
 
 def _names(runs: Sequence[Stored]) -> list[str]:

@@ -1,6 +1,5 @@
 """`dry_run`: what a run would ask of its judges, and what that would cost."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
@@ -10,9 +9,9 @@ from lowmark.api.evaluator import Evaluator, evaluator_of
 from lowmark.api.systems import with_predictions
 from lowmark.config.document import Named
 from lowmark.core.outcome import Unscored
-from lowmark.files.table import Table
+from lowmark.files.table import Table, read_as
 from lowmark.judging.budget import most_output, price_of, tokens_in
-from lowmark.judging.cache import cache_folder
+from lowmark.judging.cache import CacheOption
 from lowmark.judging.exchange import Question
 from lowmark.judging.judge import Judge
 from lowmark.run.engine import Live, Progress, score_cases, silent
@@ -32,7 +31,9 @@ def dry_run(
     no_judge: bool = False,
     limit: int | None = None,
     map: Mapping[str, str] | None = None,
-    cache: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
+    cache: CacheOption = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
     """The `calls`, `cached` replies, `input_tokens`, `output_tokens` and `cost` of a run, and one `prompt`, as JSON.
@@ -40,6 +41,7 @@ def dry_run(
     It runs the checks, sends nothing and writes no run. Tokens and cost are estimates, and an unknown price is None.
     """
     loaded = evaluator_of(config, judge)._config
+    cases, predictions = (read_as(table, encoding, footer) for table in (cases, predictions))
     asked: dict[str, tuple[Judge, int]] = {}
     prompts: list[Any] = []
 
@@ -54,7 +56,7 @@ def dry_run(
         inputs = read_inputs(loaded, cases, None, spool_in(files), not no_judge, map or {}, limit, (), None, seen)
         if predictions is not None:
             inputs, _ = with_predictions(inputs, loaded.spec, predictions, limit is not None, files)
-        answers = Live(cache_folder(cache), loaded, inputs.judges, instead=note)
+        answers = Live(cache, loaded, inputs.judges, instead=note)
         with closing(score_cases(loaded, inputs.cases, inputs.judges, answers, progress or silent)) as results:
             for calls in (calls for each in results for judged in each.judged.values() for calls in judged.calls):
                 cached.update(replies=len(calls), tokens=sum(c.reply.output_tokens or 0 for c in calls if c.reply))

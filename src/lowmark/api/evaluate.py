@@ -21,23 +21,26 @@ from lowmark.api.verify import sign_run
 from lowmark.config.document import Named
 from lowmark.config.loading import Config
 from lowmark.core.errors import InputError
+from lowmark.core.outcome import Unscored
 from lowmark.files.paths import typed_path
-from lowmark.files.table import Table
+from lowmark.files.table import Table, names_in, read_as
 from lowmark.judging.budget import Budget
-from lowmark.judging.cache import cache_folder
+from lowmark.judging.cache import CacheOption
 from lowmark.pages.junit import junit_xml
-from lowmark.run.cluster import Spread, connected
+from lowmark.run.cluster import Spread, connected, withheld_from_workers
 from lowmark.run.engine import Answers, Live, Progress, score_cases, silent
-from lowmark.run.folder import is_finished, write_whole, writing
+from lowmark.run.folder import is_finished
 from lowmark.run.inputs import read_case, read_inputs, with_outputs
 from lowmark.run.manifest import FROM_CASES, folder_name, manifest_of
-from lowmark.run.offline import not_cached
+from lowmark.run.outputs import JUNIT, checked_output
 from lowmark.run.result import Result
 from lowmark.run.seal import key_in
 from lowmark.run.spool import Spool, spool_in
 from lowmark.run.systems.journal import Journal
+from lowmark.run.writing import writing
 
 Folder = str | os.PathLike[str]
+_NOT_CACHED = Unscored("not_cached", "the cache has no reply to this, and the run is offline")
 
 
 class Options(TypedDict, total=False):
@@ -51,7 +54,10 @@ class Options(TypedDict, total=False):
     map: Mapping[str, str] | None
     by: str | Sequence[str]
     cluster: str | None
-    cache: Folder | None
+    encoding: str | None
+    footer: str | None
+    raters: str | Sequence[str]
+    cache: CacheOption
     progress: Progress | None
     predictions: Table | None
     function: str | Callable[[dict[str, Any]], Any] | None
@@ -88,7 +94,10 @@ def evaluate(
     map: Mapping[str, str] | None = None,
     by: str | Sequence[str] = (),
     cluster: str | None = None,
-    cache: Folder | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
+    raters: str | Sequence[str] = (),
+    cache: CacheOption = None,
     progress: Progress | None = None,
     predictions: Table | None = None,
     function: str | Callable[[dict[str, Any]], Any] | None = None,
@@ -122,7 +131,9 @@ def evaluate(
     map: for a case field, the column that holds it.
     by: columns to slice every metric by.
     cluster: a column whose values mark cases that are not independent. Intervals then resample whole clusters.
-    cache: the folder for replies. By default LOWMARK_CACHE, or else the user's cache folder.
+    encoding, footer: the encoding of a CSV that is not Unicode; and whether to skip or keep rows such as totals.
+    raters: the columns of the labels that are each a rater's.
+    cache: the folder for replies, or False for none. By default LOWMARK_CACHE, or else the user's cache folder.
     progress: called with the number of cases done and the number in all.
     predictions, function, command, model: where the outputs come from, if not from the cases. A model may have a
         `prompt`, and a command a `timeout` in seconds and variables to `pass_env` although they are a judge's keys.
@@ -144,13 +155,18 @@ def evaluate(
     source = Source(predictions, function, command, model, prompt, timeout, jobs, runs, show, pass_env, name, cutoff)
     if offline and model is not None:
         raise InputError("--offline cannot run a model, whose outputs are never cached", "Use --predictions.")
+    if pass_env and command is None and workers is None and scheduler is None:
+        raise InputError("--pass-env is for --command or --workers", "Leave it out.")
+    cases, labels, predictions = (read_as(table, encoding, footer) for table in (cases, labels, predictions))
     budget = Budget(max_calls, max_cost)
     for each in (each for scorer in loaded.spec.scorers for each in scorer.judges if not (no_judge or offline)):
         budget.cover(each)
     system, key = source.system(loaded, key_env, budget), key_in(key_env) if key_env else None
     seen = dict.fromkeys([*system.sees, *show], "the system") if system else None if predictions is None else {}
     with ExitStack() as stack:
-        inputs = read_inputs(loaded, cases, labels, spool_in(stack), not no_judge, map or {}, limit, by, cluster, seen)
+        inputs = read_inputs(
+            loaded, cases, labels, spool_in(stack), not no_judge, map or {}, limit, by, cluster, seen, names_in(raters)
+        )
         source.check_files(inputs.given)
         described = {**system.described, "runs": runs, "sees": source.sees(loaded)} if system else FROM_CASES
         if predictions is not None:
@@ -160,24 +176,25 @@ def evaluate(
         if baseline is not None:
             against["baseline"], notes = baseline_of(baseline, loaded.spec, manifest, inputs.given, key_env, allow_code)
             inputs.notes.extend(notes)
-        client = stack.enter_context(connected(workers, scheduler))
         folder = _folder(out, folder_name(manifest), afresh=system is not None)
-        with writing(folder, manifest | against) as writer:
+        gates_file = checked_output(junit, JUNIT, config, cases, labels, predictions, prompt, run=folder)
+        withheld = withheld_from_workers(loaded, pass_env)
+        client = stack.enter_context(connected(workers, scheduler, withheld))
+        with writing(folder, manifest | against, will_be_signed=bool(key)) as writer:
             journal = None
             if system:
                 journal = Journal(writer.journal(), inputs.given, runs)
                 journal.fill(system, [*source.sees(loaded), *system.sees], progress)
                 inputs = with_outputs(inputs, loaded.spec, Spool(spool_in(stack), journal.rows()), are_new=True)
                 writer.manifest = manifest_of(loaded, inputs, described) | {"started": manifest["started"]} | against
-            instead = not_cached(folder) if offline else None
-            answers: Answers = Live(cache_folder(cache), loaded, inputs.judges, budget, instead, writer.unusable)
-            answers = Spread(client, loaded, inputs.cases, inputs.judges, answers) if client else answers
+            instead, earlier = (lambda *_: _NOT_CACHED) if offline else None, writer.earlier_replies()
+            answers: Answers = Live(cache, loaded, inputs.judges, budget, instead, writer.unusable, earlier)
+            answers = Spread(client, loaded, inputs.cases, inputs.judges, answers, withheld) if client else answers
             write_run(loaded, inputs, writer, answers, progress, journal)
     if key:
         sign_run(folder, key)
     run = open_run(folder)
-    if junit:
-        write_whole(typed_path(junit), junit_xml(loaded.name, run.summary))
+    gates_file.write(lambda: junit_xml(loaded.name, run.summary))
     return run
 
 
@@ -201,10 +218,10 @@ async def aevaluate(config: Named | Evaluator, cases: Table, **options: Unpack[O
         raise
 
 
-def score_one(config: Config, case: Mapping[str, Any], judges: bool, cache: Folder | None) -> Result:
+def score_one(config: Config, case: Mapping[str, Any], judges: bool, cache: CacheOption) -> Result:
     with tempfile.SpooledTemporaryFile() as spool:
         cases = read_case(config, case, spool, judges)
-        [finished] = score_cases(config, cases, judges, Live(cache_folder(cache), config, judges))
+        [finished] = score_cases(config, cases, judges, Live(cache, config, judges))
     return finished.result
 
 

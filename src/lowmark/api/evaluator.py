@@ -42,9 +42,9 @@ class Evaluator:
         return self._config.resolved()
 
     def score(
-        self, case: Mapping[str, Any], *, no_judge: bool = False, cache: str | os.PathLike[str] | None = None
+        self, case: Mapping[str, Any], *, no_judge: bool = False, cache: str | os.PathLike[str] | bool | None = None
     ) -> "Result":
-        """Score one case as a run would, and write no run folder."""
+        """Score one case as a run would, and write no run folder. With `cache=False`, no reply is read or kept."""
         # Imported here so that checking a config does not wait for numpy and the engine.
         from lowmark.api.evaluate import score_one
 

@@ -11,7 +11,9 @@ from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.pages.model_card import model_card
+from lowmark.run.coverage import partial_words
 from lowmark.run.folder import STUDIES, read_document, write_whole
+from lowmark.run.outputs import check_folder
 from lowmark.run.seal import SIGNATURE, key_in, signature_of
 from lowmark.studies.scorecard import FORMAT, scorecard
 
@@ -46,10 +48,14 @@ def export(
     Raises VerificationError if the run has been changed.
     """
     key = key_in(key_env) if key_env else None
+    folder = typed_path(out) if out else folder_of(run) / STUDIES / "export"
+    check_folder(folder)
     stored, verification = verified(run, key_env if (folder_of(run) / SIGNATURE).exists() else None, allow_code)
+    if partial := stored.manifest.get("partial"):
+        cause = f"this run is partial: it has only {partial_words(partial)}, so it is no result to publish"
+        raise InputError(cause, "Run it again without --limit.", Place(str(stored.folder)))
     card = scorecard(stored, verification.summary["not_rescored"]) | {"verification": verification.status}
     card["signature"] = signature_of(card, key) if key else None
-    folder = typed_path(out) if out else stored.folder / STUDIES / "export"
     texts = (
         {_SCORECARD: strict_json.document(card), _CARD: model_card(card)}
         if card["status"] == "passed"
@@ -57,7 +63,7 @@ def export(
     )
     _clear(folder)
     for name, text in texts.items():
-        write_whole(folder / name, text)
+        write_whole(folder / name, text, public=True)
     return Export(card, [folder / name for name in texts])
 
 

@@ -14,6 +14,7 @@ from lowmark.config.document import Document
 from lowmark.config.schema import HUMAN, HumanScale
 from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.scale import Ordinal
+from lowmark.core.text import fold
 from lowmark.files.paths import typed_path
 from lowmark.judging.levels import Levels
 from lowmark.pages.html import embedded, page
@@ -21,6 +22,7 @@ from lowmark.pages.server import Server
 from lowmark.run.ratings import blind_id
 from lowmark.studies.labelling import Item, Labelling, items_of, runs_of
 from lowmark.studies.of_run import StoredRun
+from lowmark.studies.readings import LABELS
 from lowmark.studies.sample import shown_columns, write_sheet
 from lowmark.studies.scales import ScaleOptions, undeclared_scale, with_scales
 
@@ -121,11 +123,11 @@ def reader_study(
     scales = [_scale_in(run, scale.strip(), given) for run in stored]
     if any(each.levels != scales[0].levels for each in scales):
         raise InputError(f"these runs have different levels for '{scale}'", "Rate them apart.")
+    # Ana goes on where ana left off.
+    known = (row["rater"] for run in stored for row in (*run.readings.rows(LABELS), *run.label_rows()))
+    rater = next((name for name in known if fold(name) == fold(rater)), rater.strip())
     return ReaderStudy(
-        items_of(stored, rater.strip(), sample, seed),
-        scales[0],
-        asked or _rubric_of(stored[0], scales[0]),
-        rater.strip(),
+        items_of(stored, rater, sample, seed), scales[0], asked or _rubric_of(stored[0], scales[0]), rater
     )
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, load
-from lowmark.api.runs import write_page
 from lowmark.checks import vetoes
 from lowmark.checks.registry import find_named
 from lowmark.config.document import Named
@@ -15,11 +14,13 @@ from lowmark.config.loading import Config
 from lowmark.config.scorers import ByCheck
 from lowmark.core.errors import InputError
 from lowmark.core.ladder import Ladder, Rung
-from lowmark.files.table import Table
+from lowmark.files.table import Table, read_as
+from lowmark.judging.cache import CacheOption
 from lowmark.pages.studies import ladder_page
 from lowmark.run.engine import Progress
 from lowmark.run.inputs import read_bare_cases
 from lowmark.run.metric import Metrics
+from lowmark.run.outputs import PAGE, checked_output
 from lowmark.studies.ladder import UNCHANGED, climbed, joined, only_for, study_ladder
 
 
@@ -44,7 +45,9 @@ def ladder(
     no_judge: bool = False,
     limit: int | None = None,
     map: Mapping[str, str] | None = None,
-    cache: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
+    cache: CacheOption = None,
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     html: str | os.PathLike[str] | None = None,
@@ -54,6 +57,7 @@ def ladder(
     rungs: a list of `Rung`, a `Ladder`, or the `module:name` of either. By default, those of the config's checks.
     html: a file for the result as a page.
     """
+    page, cases = checked_output(html, PAGE, config, cases), read_as(cases, encoding, footer)
     evaluator = config if isinstance(config, Evaluator) else load(config, judge=judge)
     chosen = _chosen(rungs, evaluator._config)
     with tempfile.TemporaryFile() as spool:
@@ -72,7 +76,7 @@ def ladder(
             progress=progress,
         )
     summary = study_ladder(run.results(), chosen, evaluator._config.spec, evaluator.name)
-    write_page(html, lambda: ladder_page(summary))
+    page.write(lambda: ladder_page(summary))
     return Climb(summary)
 
 

@@ -8,19 +8,20 @@ from typing import Any
 
 from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, evaluator_of
-from lowmark.api.runs import Measured, write_page
+from lowmark.api.runs import Measured
 from lowmark.config.document import Named
 from lowmark.config.names import PROBES
 from lowmark.config.schema import ScorerEntry
 from lowmark.core.errors import InputError, choices
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
-from lowmark.files.table import Table
+from lowmark.files.table import Table, names_in, read_as
+from lowmark.judging.cache import CacheOption
 from lowmark.pages.studies import probe_page
 from lowmark.run.cases import Cases
 from lowmark.run.engine import Progress
-from lowmark.run.folder import write_whole
 from lowmark.run.inputs import read_bare_cases
+from lowmark.run.outputs import PAGE, PROBE, checked_output
 from lowmark.run.scope import Scopes
 from lowmark.run.usage import add_usage
 from lowmark.studies.probe import Said, said_in, study_probes
@@ -47,7 +48,9 @@ def probe(
     limit: int | None = None,
     map: Mapping[str, str] | None = None,
     cluster: str | None = None,
-    cache: str | os.PathLike[str] | None = None,
+    encoding: str | None = None,
+    footer: str | None = None,
+    cache: CacheOption = None,
     out: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
     html: str | os.PathLike[str] | None = None,
@@ -59,6 +62,8 @@ def probe(
     out: a folder for probe.json, and for a run folder for each change.
     html: a file for the study as a page.
     """
+    page, cases = checked_output(html, PAGE, config, cases), read_as(cases, encoding, footer)
+    study = checked_output(typed_path(out) / "probe.json" if out else None, PROBE, cases)
     evaluator = evaluator_of(config, judge)
     spec = evaluator._config.spec
     judged = [entry for entry in spec.scorers if entry.rubric]
@@ -96,14 +101,13 @@ def probe(
         said.setdefault("position", said[CONTROL])
     summary = study_probes(spec, runs, scopes.whole, strict)
     summary |= {"name": evaluator.name, "usage": usage, "notes": scopes.notes}
-    if out:
-        write_whole(folder / "probe.json", strict_json.document(summary))
-    write_page(html, lambda: probe_page(summary))
+    study.write(lambda: strict_json.document(summary))
+    page.write(lambda: probe_page(summary))
     return Probe(summary)
 
 
 def _chosen(given: str | Sequence[str], known: Sequence[str], noun: str) -> list[str]:
-    names = [name.strip() for each in ([given] if isinstance(given, str) else given) for name in each.split(",")]
+    names = names_in(given)
     for name in (name for name in names if name not in known):
         raise InputError(f"there is no {noun} '{name}'", choices(name, known))
     return [name for name in known if name in (names or known)]

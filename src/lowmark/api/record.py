@@ -5,13 +5,15 @@ from contextlib import closing
 from lowmark.config.loading import Config
 from lowmark.config.names import CANARY
 from lowmark.core.errors import counted
+from lowmark.core.secrets import redacted
 from lowmark.files import strict_json
 from lowmark.pages.case_list import CaseList
 from lowmark.pages.report import report_page
+from lowmark.run.answering_models import ANSWERED_BY, AnsweringModels
 from lowmark.run.comparisons import comparisons_of
 from lowmark.run.contamination import canary_in, contamination_notes
+from lowmark.run.coverage import partial_notes
 from lowmark.run.engine import Answers, Progress, score_cases
-from lowmark.run.folder import RunWriter
 from lowmark.run.inputs import Inputs
 from lowmark.run.metric import Metric
 from lowmark.run.ratings import label_rows
@@ -21,12 +23,14 @@ from lowmark.run.systems.journal import Journal
 from lowmark.run.systems.performance import performance
 from lowmark.run.tally import Tally
 from lowmark.run.usage import add_usage, replies_of, usage_of
+from lowmark.run.writing import RunWriter
 
 
 def write_run(
     config: Config, inputs: Inputs, writer: RunWriter, answers: Answers, progress: Progress, journal: Journal | None
 ) -> None:
-    spec, notes = config.spec, [*inputs.notes, *inputs.scopes.notes]
+    spec, notes = config.spec, [*partial_notes(writer.manifest), *inputs.notes, *inputs.scopes.notes]
+    ratings, answering = inputs.visible_ratings(notes), AnsweringModels()
     for name in ("replies.jsonl", "usage.jsonl", "labels.jsonl"):
         writer.file(name)
     for label in label_rows(inputs.ratings, list(inputs.given.index)) if inputs.labels else ():
@@ -34,7 +38,7 @@ def write_run(
     recorded = _write_attempts(journal, writer, notes) if journal else {}
 
     tally, usage = Tally(spec), add_usage({}, {})
-    listed = CaseList(spec, inputs.ratings, len(inputs.cases), inputs.by, inputs.judges)
+    listed = CaseList(spec, ratings, len(inputs.cases), inputs.by, inputs.judges)
     with closing(score_cases(config, inputs.cases, inputs.judges, answers, progress)) as results:
         for finished in results:
             writer.add("cases.jsonl", finished.case)
@@ -45,17 +49,21 @@ def write_run(
                 owner = {"id": finished.result.id, "repeat": finished.result["repeat"], "scorer": scorer}
                 writer.add("usage.jsonl", owner | (used := usage_of(judged)))
                 usage = add_usage(usage, used)
+                answering.add(scorer, judged)
                 for reply in replies_of(judged):
                     writer.add("replies.jsonl", owner | reply)
 
     recorded |= canary_in(inputs.cases, spec.declared.canary)
-    recorded |= {name: metric for found in inputs.validations for name, metric in found.metrics().items()}
+    answered = answering.json()
+    validations = [each.answered_by(answered.get(each.scorer, ())) for each in inputs.validations]
+    recorded |= {name: metric for found in validations for name, metric in found.metrics().items()}
     rollup = rollup_of(spec, inputs.cases, journal.measurements() if journal else ())
-    setting = Setting(writer.manifest, inputs.ratings, inputs.scopes, recorded, rollup, inputs.validations)
-    notes += example_notes(tally)
+    setting = Setting(writer.manifest, ratings, inputs.scopes, recorded, rollup, validations)
+    notes += [*example_notes(tally), *answering.notes()]
     notes += contamination_notes(recorded.get(CANARY), writer.manifest["system"].get("cutoff"), spec.declared.released)
-    summary = summarise(spec, tally, setting) | {"usage": usage, "notes": notes}
-    confusions = comparisons_of(spec, tally, inputs.ratings, inputs.judges).confusions(inputs.scopes.whole)
+    summary = summarise(spec, tally, setting) | ({ANSWERED_BY: answered} if answered else {})
+    summary |= {"usage": usage, "notes": list(map(redacted, notes)), "columns": inputs.columns}
+    confusions = comparisons_of(spec, tally, ratings, inputs.judges).confusions(inputs.scopes.whole)
     writer.file("summary.json").write(strict_json.document(summary))
     writer.file("report.html").write(report_page(spec, writer.manifest, summary, listed, confusions))
 

@@ -1,19 +1,20 @@
 """`open_run`: a finished run, read from its folder."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lowmark.config.catalogue import MODEL
 from lowmark.core.digest import text_digest
-from lowmark.core.errors import InputError, Place
+from lowmark.core.errors import counted
 from lowmark.files.paths import typed_path
 from lowmark.pages.figures import unscored_lines
-from lowmark.run.folder import read_document, read_finished, read_rows, write_whole
+from lowmark.run.coverage import LEAST_COVERAGE
+from lowmark.run.folder import read_document, read_finished, read_rows
 from lowmark.run.gates import GateResult
-from lowmark.run.metric import Metrics
+from lowmark.run.metric import Metric, Metrics
 from lowmark.run.result import Result, complaints
 from lowmark.run.summary import exit_code
 
@@ -58,11 +59,20 @@ class Run(Measured):
             yield row | {f"case/{name}" if name in row else name: value for name, value in case.items() if name != "id"}
 
     def assert_passed(self) -> None:
-        """Raise AssertionError, naming the failed gates and cases, if the command would not have exited 0."""
+        """Raise AssertionError, naming the failed gates and cases, if the command would not have exited 0.
+
+        Without gates it also raises for a case that is vetoed, FAIL or PARTIAL, and if under half were scored.
+        """
         __tracebackhide__ = True
-        if not self.exit_code:
-            return
         lines = [f"gate failed: {gate}" for gate in self.gates if not gate.passed]
+        if not self.gates:
+            scored = sum(any("value" in entry for entry in result.scores.values()) for result in self.results())
+            unexamined = self.metrics.get("model/verdict/pass") or self.metrics.get("verdict/pass") or Metric(None, 0)
+            covered = min(scored, self.summary["cases"] - unexamined.unexamined) + self.summary["unscored"]["cases"]
+            if covered < LEAST_COVERAGE * self.summary["cases"]:
+                lines.append(f"the scorers apply to only {covered:,} of {counted(self.summary['cases'], 'case')}")
+        if not (self.exit_code or lines or (not self.gates and any(map(_has_failed, self.results())))):
+            return
         lines += [f"unscored: {line}" for line in unscored_lines(self.summary["unscored"])]
         cases = (f"case {result.id}: {'; '.join(found)}" for result in self.results() if (found := complaints(result)))
         lines += islice(cases, _CASES_NAMED)
@@ -71,12 +81,8 @@ class Run(Measured):
         raise AssertionError("\n  ".join([f"the run in {self.path} did not pass:", *lines]))
 
 
-def write_page(path: str | os.PathLike[str] | None, page: Callable[[], str]) -> None:
-    if path is None:
-        return
-    if (file := typed_path(path)).suffix.lower() not in (".html", ".htm"):
-        raise InputError("a page's name ends in .html", "Choose such a name for --html.", Place(str(file)))
-    write_whole(file, page())
+def _has_failed(result: Result) -> bool:
+    return bool(result.model_vetoes or result.vetoes) or (result.model_verdict or result.verdict) in ("FAIL", "PARTIAL")
 
 
 def folder_of(run: Run | str | os.PathLike[str]) -> Path:

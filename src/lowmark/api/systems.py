@@ -57,7 +57,6 @@ class Source:
         for flag, is_set, owners in (
             ("--prompt", self.prompt is not None, ["--model"]),
             ("--timeout", self.timeout is not None, ["--command"]),
-            ("--pass-env", self.pass_env, ["--command"]),
             ("--show", self.show, live[:2]),
             ("--jobs", self.jobs is not None, live),
             ("--runs", self.runs != 1, live),

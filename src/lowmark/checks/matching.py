@@ -13,6 +13,7 @@ from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Evidence, Finding, Scored
 from lowmark.core.scale import UNIT
 from lowmark.core.text import as_text, fold
+from lowmark.files.cells import structure_in
 
 Phrase = Annotated[str, Field(min_length=1)]
 Phrases = Phrase | Annotated[list[Phrase], Field(min_length=1)]
@@ -59,6 +60,8 @@ def is_the_reference(case: Case, normalise: bool, synonyms: Synonyms | None) -> 
     several = isinstance(case.reference, list) and not isinstance(case.output, list)
     references = case.reference if several else [case.reference]
     accepted = {form_of(reference, normalise) for reference in references}
+    if several and structure_in(case.output) == case.reference:  # the list itself, as a CSV's cell holds it
+        return True
     for group in _groups(synonyms):
         forms = {form_of(term, normalise) for term in group}
         if forms & accepted:

@@ -1,15 +1,11 @@
 """The `check` decorator, and how a config finds a check by name."""
 
-import importlib
-import importlib.machinery
-import importlib.util
-import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar, overload
 
+from lowmark.checks.importing import import_from
 from lowmark.core.errors import choices
 from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import Measure, Unscored
@@ -131,7 +127,7 @@ def find_named(name: str, folders: Sequence[Path]) -> Any:
     """What `module:name` stands for. Raises LookupError(cause, remedy)."""
     module, _, attribute = name.rpartition(":")
     try:
-        found: Any = _import(module, folders)
+        found: Any = import_from(module, folders)
     except (Exception, SystemExit) as error:
         remedy = f"Put {module.removesuffix('.py')}.py in {folders[0]}, or install its package; it must import cleanly."
         raise LookupError(f"cannot import '{module}': {type(error).__name__}: {error}", remedy) from None
@@ -160,25 +156,3 @@ def _from_entry_point(name: str) -> Check:
         return _as_check(offered[name].load())
     except Exception as error:
         raise LookupError(f"the check '{name}' does not load: {error}", "Reinstall the package that adds it.") from None
-
-
-def _import(name: str, folders: Sequence[Path]) -> ModuleType:
-    relative = name if name.endswith(".py") else name.replace(".", "/") + ".py"
-    folder = next((folder for folder in folders if (folder / relative).is_file()), folders[0])
-    file = (folder / relative).resolve()
-    if str(folder) not in sys.path:
-        # Last, so that a project's own json.py or random.py cannot hide a real module.
-        sys.path.append(str(folder))
-        importlib.invalidate_caches()
-    if not file.is_file() or ("." in name and not name.endswith(".py")):
-        return importlib.import_module(name)
-    if getattr(sys.modules.get(name), "__file__", None) == str(file):
-        return sys.modules[name]
-    # Two projects may each have a checks.py, and a file may be edited between loads: so it runs afresh, under its path.
-    private = f"_lowmark_project:{file.with_suffix('').as_posix().replace('.', '_')}"
-    loader = importlib.machinery.SourceFileLoader(private, str(file))
-    module = importlib.util.module_from_spec(importlib.machinery.ModuleSpec(private, loader))
-    module.__file__ = str(file)
-    sys.modules[private] = module
-    exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    return module

@@ -2,48 +2,131 @@
 
 import ast
 import functools
+import hashlib
 import inspect
 import linecache
-from collections.abc import Callable
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import Any
 
 from lowmark.core.digest import digest
 
 OPAQUE = "opaque"
+_NOT_THE_PROJECTS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
 
 
-def source_digest(function: Callable[..., Any]) -> str:
-    """A digest of the function and of what it uses from its own file, without comments or layout.
+@dataclass(frozen=True)
+class Source:
+    """Digests of a function with what it uses from its `own` file, and of the project's files that it `imports`."""
+
+    own: str
+    imports: str | None = None
+
+
+def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> Source:
+    """Comments and layout do not count. `files` are others that it is known to read.
 
     It is `opaque` where there is no source, or where the function carries state that its source does not show.
     """
     if isinstance(function, functools.partial):
-        return OPAQUE
+        return Source(OPAQUE)
     function = inspect.unwrap(function)
     if not inspect.isfunction(function) or function.__closure__:
-        return OPAQUE
+        return Source(OPAQUE)
     code = function.__code__
     linecache.checkcache(code.co_filename)
     try:
         module = ast.parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
     except SyntaxError:
-        return OPAQUE
+        return Source(OPAQUE)
     pending: list[ast.AST] = [
         node
         for node in ast.walk(module)
         if isinstance(node, (ast.FunctionDef, ast.Lambda)) and _first_line(node) == code.co_firstlineno
     ]
     if not pending:
-        return OPAQUE
-    sources = set()
+        return Source(OPAQUE)
+    sources: dict[str, ast.AST] = {}
     unused = [(statement, _names_set_by(statement)) for statement in module.body]
     while pending:
         node = pending.pop()
-        sources.add(ast.unparse(node))
+        sources[ast.unparse(node)] = node
         used = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
         pending += [statement for statement, names in unused if names & used]
         unused = [(statement, names) for statement, names in unused if not names & used]
-    return digest(sorted(sources))
+    # What these bring in or set up has no name by which a use of it could be found.
+    unnamed = [statement for statement, names in unused if "*" in names or _is_guarded_import(statement)]
+    return Source(digest(sorted(sources)), _imports([*sources.values(), *unnamed], Path(code.co_filename), files))
+
+
+def imports_digest(script: Path) -> str | None:
+    """Of the project's modules that a script imports."""
+    return _imports([_parsed(script)], script.resolve(), ())
+
+
+def is_project_file(file: Path) -> bool:
+    """Whether it is the user's own code, and not Python's, lowmark's or an installed package's."""
+    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return not is_installed and not any(map(file.is_relative_to, _NOT_THE_PROJECTS))
+
+
+def _imports(nodes: Sequence[ast.AST], file: Path, data: Sequence[Path]) -> str | None:
+    """A module counts whole, with all that it imports in turn."""
+    modules: dict[Path, str] = {}
+    pending = [(node, file) for node in nodes]
+    while pending:
+        for imported in _imported_by(*pending.pop()):
+            if imported not in modules and imported != file:
+                pending.append((tree := _parsed(imported), imported))
+                modules[imported] = ast.unparse(tree)
+    contents = [hashlib.sha256(path.read_bytes()).hexdigest() for path in data if path.is_file()]
+    return digest([sorted(modules.values()), contents]) if modules or contents else None
+
+
+def _imported_by(code: ast.AST, file: Path) -> Iterator[Path]:
+    """The project's files that an import in this code would run. Nothing is imported to find them."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Import):
+            names, level = [alias.name for alias in node.names], 0
+        elif isinstance(node, ast.ImportFrom):
+            names, level = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names], node.level
+        else:
+            continue
+        for parts in (name.split(".") for name in names):
+            yield from _files_of(parts, [str(file.parents[level - 1])] if level else _search_path(parts[0], file))
+
+
+def _search_path(package: str, file: Path) -> list[str]:
+    """Where a top-level name comes from: where it was imported from, or else where it would be."""
+    if known := getattr(sys.modules.get(package), "__file__", None):
+        return [str(Path(known).parents[Path(known).stem == "__init__"])]
+    return [*sys.path, str(file.parent)]
+
+
+def _files_of(parts: Sequence[str], folders: Sequence[str]) -> Iterator[Path]:
+    for part in parts:
+        if not (spec := PathFinder.find_spec(part, folders)):
+            return
+        if spec.origin and spec.origin.endswith(".py"):
+            if not is_project_file(found := Path(spec.origin).resolve()):
+                return
+            yield found
+        folders = list(getattr(spec.submodule_search_locations, "_path", spec.submodule_search_locations) or ())
+
+
+def _parsed(file: Path) -> ast.AST:
+    try:
+        return ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError, OSError):
+        return ast.Constant(None)
+
+
+def _is_guarded_import(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Try) and any(isinstance(n, (ast.Import, ast.ImportFrom)) for n in statement.body)
 
 
 def _first_line(node: ast.FunctionDef | ast.Lambda) -> int:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 from typing import Annotated
 
 import typer
@@ -48,4 +49,6 @@ def main() -> None:
     gc.set_threshold(50_000)
     # numpy's idle threads otherwise spin for 2 ** 26 cycles at a time, which is a tenth of a cached run's CPU.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
+    # By default SIGTERM ends Python at once, and leaves workers and temporary copies of the cases behind.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     app(prog_name="lowmark")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import By, Cluster, Html, option
+from lowmark.cli.options import By, Cluster, Encoding, Footer, Html, LabelMapping, Raters, mapped, option
 from lowmark.cli.streams import AsJson, print_json, working
 
 
@@ -16,6 +16,7 @@ def agree(
         typer.Argument(metavar="[RUN]", help="A run of the same outputs with another version of the judge."),
     ] = None,
     labels: Annotated[list[Path] | None, option("FILE", "Human labels to add to the run. Repeatable.")] = None,
+    rated_by: Annotated[str | None, option("NAME", "Who gave the labels of a sheet that names nobody.")] = None,
     levels: Annotated[str | None, option("A,B,C", "A table's levels, lowest first.")] = None,
     model: Annotated[list[str] | None, option("RATER", "A rater of the table that is a judge. Repeatable.")] = None,
     scale: Annotated[str | None, option("NAME", "Study this scale alone.")] = None,
@@ -24,6 +25,10 @@ def agree(
     epsilon: Annotated[float, option("X", "The judge's handicap in the alternative annotator test.")] = 0.1,
     by: By = None,
     cluster: Cluster = None,
+    raters: Raters = None,
+    mapping: LabelMapping = None,
+    encoding: Encoding = None,
+    footer: Footer = None,
     holdout: Annotated[float | None, option("SHARE", "Keep the labels of this share of cases out of sight.")] = None,
     reveal: Annotated[bool, typer.Option("--reveal", help="Study the held-out labels alone.")] = False,
     seed: Annotated[int, option("N", "Decides which cases are held out or drawn.")] = 0,
@@ -35,6 +40,7 @@ def agree(
         bool,
         typer.Option("--reader-study", help="Exit 1 unless each case has two raters, and each dispute a decision."),
     ] = False,
+    all_figures: Annotated[bool, typer.Option("--all", help="Print every figure, and not only the main ones.")] = False,
     html: Html = None,
     as_json: AsJson = False,
 ) -> None:
@@ -42,11 +48,13 @@ def agree(
     from lowmark.api import agreement
     from lowmark.cli.agreement_view import print_agreement
 
+    columns = mapped(mapping)
     with working():
         found = agreement.agree(
             source,
             second,
             labels=labels or None,
+            rated_by=rated_by,
             levels=levels,
             model=model or (),
             scale=scale,
@@ -55,6 +63,10 @@ def agree(
             epsilon=epsilon,
             by=by or (),
             cluster=cluster,
+            raters=raters or (),
+            map=columns,
+            encoding=encoding,
+            footer=footer,
             holdout=holdout,
             reveal=reveal,
             seed=seed,
@@ -68,5 +80,5 @@ def agree(
     if as_json:
         print_json(found.summary)
     else:
-        print_agreement(found, source)
+        print_agreement(found, source, all_figures)
     raise typer.Exit(found.exit_code)

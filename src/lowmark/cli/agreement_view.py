@@ -8,25 +8,30 @@ from typing import Any
 from lowmark.api.agreement import Agreement
 from lowmark.cli.terminal import Screen
 from lowmark.core.errors import counted, listed
-from lowmark.pages.agreement import agreement_figures, reader_lines, worst_cases
+from lowmark.pages.agreement import agreement_figures, conclusions, reader_lines, worst_cases
 from lowmark.pages.blocks import against
 
 _CASES_SHOWN = 5
 
 
-def print_agreement(study: Agreement, source: Path) -> None:
+def print_agreement(study: Agreement, source: Path, all_figures: bool) -> None:
     screen, summary = Screen(), study.summary
     screen.line(f"{source}: {counted(summary['cases'], 'case')}", "bold")
     if sample := summary.get("sample"):
         screen.section("Sample", _sample_lines(sample, source))
         screen.section("Planning", (plan["text"] for plan in summary["plan"]))
     else:
-        screen.figures(agreement_figures(summary))
+        for title, (headline, *lines) in conclusions(summary, shlex.quote(str(source))).items():
+            screen.section(title, [(headline, "bold"), *lines])
         for stem, found in study.comparisons.items():
             _comparison(screen, stem, found)
+        screen.figures(agreement_figures(summary, all_figures))
+        if not all_figures:
+            screen.line("\n--all prints every figure, and --json has them too.", "dim")
     screen.section("Reader study", reader_lines(summary))
     screen.gates(study.gates)
     screen.section("Notes", summary["notes"])
+    screen.section("Columns", summary["columns"])
     screen.section("Saved, to commit", summary.get("saved", ()))
 
 
@@ -38,8 +43,6 @@ def _comparison(screen: Screen, stem: str, found: Mapping[str, Any]) -> None:
             for level, counts in zip(found["levels"], found["confusion"], strict=True)
         ]
         screen.grid(f"Confusion: {stem}", [[f"{other} \\ {found['judge']}", *found["levels"]], *rows])
-    if "conclusion" in found:
-        screen.section(f"Conclusion: {found['judge']}", [(found["conclusion"]["text"], "bold")])
     title, cases = worst_cases(found, _CASES_SHOWN)
     screen.section(title, ((line, "dim" * bool(number)) for lines in cases for number, line in enumerate(lines)))
 
@@ -48,5 +51,5 @@ def _sample_lines(sample: Mapping[str, Any], source: Path) -> Iterator[str]:
     yield f"Drew {counted(sample['cases'], 'case')} at random: {sample['path']}"
     for scale, levels in sample["scales"].items():
         yield f"Under level, for {scale}, write one of: {listed(levels)}."
-    yield "Give each rater a copy named after them. Three raters on the same 30 cases allow a conclusion."
-    yield f"Then: lowmark agree {shlex.quote(str(source))} --labels rater1.csv --labels rater2.csv --labels rater3.csv"
+    yield "Give each rater a copy named after them. A conclusion takes two raters or more on the same cases."
+    yield f"Then: lowmark agree {shlex.quote(str(source))} --labels rater1.csv --labels rater2.csv"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import AllowCode, Cluster, Html, KeyEnv, option
+from lowmark.cli.options import AllowCode, Cluster, Encoding, Footer, Html, KeyEnv, LabelMapping, Raters, mapped, option
 from lowmark.cli.streams import AsJson, inert, print_json, working
 
 _CASES_SHOWN = 10
@@ -18,6 +18,10 @@ def compare(
     metrics: Annotated[list[str] | None, option("A,B", "The metrics to show. The first leads.")] = None,
     labels: Annotated[list[Path] | None, option("FILE", "Readers' labels, with a column system. Repeatable.")] = None,
     cluster: Cluster = None,
+    raters: Raters = None,
+    mapping: LabelMapping = None,
+    encoding: Encoding = None,
+    footer: Footer = None,
     format: Annotated[str | None, option("md|csv|latex", "Print the tables alone, in this format.")] = None,
     lower: Annotated[list[str] | None, option("A,B", "Metrics of your own on which lower is better.")] = None,
     leaderboard: Annotated[bool, typer.Option("--leaderboard", help="Rank the runs, even two.")] = False,
@@ -35,12 +39,17 @@ def compare(
     from lowmark.cli.terminal import Screen
     from lowmark.pages.comparison import comparison_sections, comparison_tables
 
+    columns = mapped(mapping)
     with working():
         found = api.compare(
             *runs,
             metrics=metrics or (),
             labels=labels or None,
             cluster=cluster,
+            raters=raters or (),
+            map=columns,
+            encoding=encoding,
+            footer=footer,
             lower=lower or (),
             leaderboard=leaderboard,
             repeats=repeats,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import Cache, Cases, Config, Html, Judge, Limit, Mapping, NoJudge, mapped
+from lowmark.cli.options import Cache, Cases, Config, Encoding, Footer, Html, Judge, Limit, Mapping, NoJudge, mapped
 from lowmark.cli.streams import AsJson, print_json, working
 
 
@@ -19,6 +19,8 @@ def ladder(
     no_judge: NoJudge = False,
     limit: Limit = None,
     mapping: Mapping = None,
+    encoding: Encoding = None,
+    footer: Footer = None,
     cache: Cache = None,
     html: Html = None,
     as_json: AsJson = False,
@@ -37,6 +39,8 @@ def ladder(
             no_judge=no_judge,
             limit=limit,
             map=fields,
+            encoding=encoding,
+            footer=footer,
             cache=cache,
             out=out,
             html=html,

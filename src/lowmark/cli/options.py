@@ -17,6 +17,13 @@ Limit = Annotated[int | None, typer.Option(metavar="N", help="Score only the fir
 Mapping = Annotated[
     list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a column. Repeatable.")
 ]
+LabelMapping = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="ROLE=COLUMN", help="The labels' column for id, rater or level. Repeatable."),
+]
+Raters = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of the labels that are each a rater's.")]
+Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a CSV file that is not Unicode.")]
+Footer = Annotated[str | None, typer.Option(metavar="skip|keep", help="What to do with rows that look like totals.")]
 Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for replies; or LOWMARK_CACHE.")]
 By = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Slice every metric by this column. Repeatable.")]
 Cluster = Annotated[

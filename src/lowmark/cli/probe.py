@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import Cache, Cases, Cluster, Config, Html, Judge, Limit, Mapping, mapped, option
+from lowmark.cli.options import (
+    Cache,
+    Cases,
+    Cluster,
+    Config,
+    Encoding,
+    Footer,
+    Html,
+    Judge,
+    Limit,
+    Mapping,
+    mapped,
+    option,
+)
 from lowmark.cli.streams import AsJson, print_json, working
 
 
@@ -18,6 +31,8 @@ def probe(
     judge: Judge = None,
     limit: Limit = None,
     mapping: Mapping = None,
+    encoding: Encoding = None,
+    footer: Footer = None,
     cluster: Cluster = None,
     cache: Cache = None,
     html: Html = None,
@@ -38,6 +53,8 @@ def probe(
             judge=judge,
             limit=limit,
             map=fields,
+            encoding=encoding,
+            footer=footer,
             cluster=cluster,
             cache=cache,
             out=out,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lowmark.core.errors import LowmarkError, VerificationError
+from lowmark.core.secrets import redacted
 
 if TYPE_CHECKING:
     from lowmark.pages.server import Server
@@ -38,7 +39,7 @@ def working() -> Iterator[None]:
         raise typer.Exit(130) from None
     except Exception:
         # Python's own code for this is 1, which here means a failed gate.
-        traceback.print_exc()
+        print(redacted(traceback.format_exc()), end="", file=sys.stderr)
         raise typer.Exit(70) from None
 
 

@@ -28,6 +28,7 @@ from lowmark.pages.figures import (
     validation_lines,
 )
 from lowmark.pages.studies import ladder_sections, ladder_table, probe_table
+from lowmark.run.coverage import partial_words
 from lowmark.run.engine import Progress
 from lowmark.run.gates import GateResult
 from lowmark.run.result import complaints
@@ -119,6 +120,7 @@ def print_run(run: Run) -> None:
     screen, summary = Screen(), run.summary
     runs = run.manifest["system"].get("runs", 1)
     times = f", {runs} runs of each" if runs > 1 else ""
+    times += f" (partial: {partial_words(summary['partial'])})" if "partial" in summary else ""
     screen.line(f"{run.manifest['name']}: {counted(summary['cases'] // runs, 'case')}{times}", "bold")
     screen.figures(grouped(run.metrics) | sliced(run.slices))
     for table in capability_tables(run.manifest, run.metrics):
@@ -136,6 +138,7 @@ def print_run(run: Run) -> None:
     screen.gates(run.gates)
     screen.section("Validation", validation_lines(summary))
     screen.section("Notes", summary["notes"])
+    screen.section("Columns", summary["columns"])
     screen.line()
     if summary["usage"]["requests"] or summary["usage"]["cached"]:
         screen.line(f"Judges: {usage_line(summary['usage'])}")

@@ -12,7 +12,7 @@ from lowmark.config.implied import add_implied
 from lowmark.config.merge import merge
 from lowmark.config.schema import MOST_SCORERS, Spec
 from lowmark.core.errors import ConfigError, Place, choices, excerpt
-from lowmark.files.encoding import open_text
+from lowmark.files.encoding import code_page, open_text
 from lowmark.files.entry import Refusal
 from lowmark.files.yaml_tree import Key, Map, Seq, place_in, read_yaml, tree_of, typed
 from lowmark.judging.judge import LOCAL
@@ -134,7 +134,7 @@ class Document:
         if not isinstance(prompt, str):
             return prompt
         file = self._find("prompt", prompt, place)
-        with open_text(file) as text:
+        with open_text(file, code_page(file)) as text:
             return tree_of({"template": text.read()}, Place(_shown(file)))
 
     def _find(self, kind: str, name: str, place: Place | None) -> Path:

@@ -17,6 +17,7 @@ from lowmark.core.scale import UNIT, Bounded
 from lowmark.files.yaml_tree import Key, place_in, read_yaml
 from lowmark.judging import local, probabilities, reduction, together
 from lowmark.judging.exchange import Plan
+from lowmark.judging.identity import Identity, endpoints_of
 from lowmark.judging.judge import Judge, Prompt
 from lowmark.judging.levels import Levels
 from lowmark.judging.prompt import Template, TemplateFault
@@ -34,7 +35,7 @@ _RISING = re.compile(r"\b(lowest|worst)( to )(highest|best)\b|\b(lowest|worst)( 
 class Seat:
     """`of` numbers its judge and its prompt, where the scorer has several."""
 
-    judge: Judge
+    identity: Identity
     of: Mapping[str, int]
     plan: Planner
 
@@ -65,25 +66,27 @@ def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, 
 def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> ByJudge:
     _check_options(document, at, entry, rubric)
     partners = _partners(document, at, spec, entry) if entry.together else []
-    seats = []
-    for number, judge in enumerate(entry.judges):
+    seats, identities = [], [Identity.of(judge, entry.version) for judge in entry.judges]
+    for number, (judge, identity) in enumerate(zip(entry.judges, identities, strict=True)):
         where = (*at, "panel", number) if entry.panel else (*at, "judge")
         of = {"judge": number + 1} if entry.panel else {}
         if judge.is_local:
-            seats.append(Seat(judge, of, _local(document, at, where, entry, judge)))
+            seats.append(Seat(identity, of, _local(document, at, where, entry, judge)))
             continue
         for index, prompt in enumerate(entry.prompts or filter(None, [judge.prompt])):
             place = place_in(
                 document.tree, (*((*at, "prompts", index) if entry.prompts else (*where, "prompt")), "template")
             )
             which = of | ({"prompt": index + 1} if len(entry.prompts or ()) > 1 else {})
-            seats.append(Seat(judge, which, _chat(place, spec, entry, rubric, prompt, partners)))
+            seats.append(Seat(identity, which, _chat(place, spec, entry, rubric, prompt, partners)))
 
-    def called(judge: Judge) -> dict[str, Any]:
+    def called(identity: Identity) -> dict[str, Any]:
+        judge = identity.judge
         prompt = local.METHOD if judge.is_local else judge.prompt and judge.prompt.template
-        return {"model": judge.model, "params": judge.params, "prompt": prompt}
+        return {"model": judge.model, "params": identity.params, "prompt": prompt}
 
-    rules = {"panel": list(map(called, entry.panel))} if entry.panel else called(entry.judges[0])
+    rules = {"panel": list(map(called, identities))} if entry.panel else called(identities[0])
+    rules |= {"endpoints": endpoints} if (endpoints := endpoints_of(identities)) else {}
     rules |= entry.model_dump(include=set(JUDGE_OPTIONS), exclude_defaults=True) | {"rubric": rubric.rules()}
     if partners:
         rules["together"] = [partner.rules() for partner in partners]

@@ -40,10 +40,17 @@ class Config:
 
         Gates, scales and agreements judge a run and do not score it, so a run with a new gate can still be compared.
         """
+        return self._digest({scorer.entry.id: scorer.digest for scorer in self.scorers})
+
+    @property
+    def first_format_digest(self) -> str:
+        return self._digest({scorer.entry.id: scorer.first_format_digest() for scorer in self.scorers})
+
+    def _digest(self, scorers: dict[str, str]) -> str:
         combine = self.spec.combine.model_dump(exclude_defaults=True) if self.spec.combine else {}
         return digest(
             {
-                "scorers": {scorer.entry.id: [scorer.digest, scorer.entry.veto_below] for scorer in self.scorers},
+                "scorers": {entry.id: [scorers[entry.id], entry.veto_below] for entry in self.spec.scorers},
                 "dimensions": {dimension["name"]: dimension for dimension in combine.pop("dimensions", ())},
                 "combine": combine,
                 "rubric_metrics": {metric.name: metric.model_dump() for metric in self.spec.rubric_metrics},

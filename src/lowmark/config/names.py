@@ -14,6 +14,9 @@ CORRELATIONS = ("spearman", "kendall", "pearson")
 PROBES = ("repeat", "position", "padding", "formatting", "level_order", "authorship", "injection")
 SYSTEM = ("cold_start", "latency_p50", "latency_p95", "peak_memory_mb", "input_tokens", "output_tokens", "cost")
 ROLLED_UP = {"pass": "verdict/pass", "veto": "verdict/veto", "score": "score/overall"}
+STUDIED = ("agreement/", "estimate/", "correlation/")
+"""The families of metrics that set one side against another."""
+FAILURE_RECALL = "failure_recall"
 CANARY = "contamination/canary"
 _ICC = tuple(f"icc_{model}_{raters}" for raters in "1k" for model in "123")
 
@@ -67,6 +70,13 @@ def people_stem(scale: str, scales: int, family: str = "agreement") -> str:
 def chance_corrected(scale: HumanScale) -> str:
     """The one kappa that sums up agreement on this scale."""
     return "kappa" if scale.nominal else "qwk"
+
+
+def recalled(scale: HumanScale) -> dict[str, list[bool]]:
+    """For each recall that is reported, the levels that it is of: one each, and those that fail if they are several."""
+    found = {f"recall/{in_name(own)}": [level == own for level in scale.levels] for own in scale.levels}
+    fails = [not passes for passes in scale.passes]
+    return found | ({FAILURE_RECALL: fails} if scale.pass_level and sum(fails) > 1 else {})
 
 
 def metric_names(spec: Spec) -> list[str]:
@@ -124,11 +134,12 @@ def probe_names(spec: Spec) -> list[str]:
 def _of_pair(pair: Pair) -> list[str]:
     scale = pair.scale
     found = ["exact", "kappa"] if scale.nominal else [*HEADLINE, "kappa", *CORRELATIONS, "leniency"]
-    found += [f"{rate}/{in_name(level)}" for rate in ("recall", "precision") for level in scale.levels]
+    found += [*recalled(scale), *(f"precision/{in_name(level)}" for level in scale.levels)]
     if not pair.against_people:
         return [f"{pair.stem()}/{name}" for name in found]
-    found += [f"ceiling/{of}/{who}" for of in ("exact", chance_corrected(scale)) for who in ("judge", "rater", "gap")]
-    found += ["alt_test_winning_rate", "alt_test_advantage"]
+    compared = ("exact", chance_corrected(scale), *recalled(scale))
+    found += [f"ceiling/{of}/{who}" for of in compared for who in ("judge", "rater", "gap")]
+    found += ["alt_test_winning_rate", "alt_test_advantage", "alt_test_lead"]
     estimates = [f"{pair.stem('estimate')}/{name}{how}" for name in _estimated(scale) for how in ("", "_judge_only")]
     return [*(f"{pair.stem()}/{name}" for name in found), *estimates]
 

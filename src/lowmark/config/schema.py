@@ -112,7 +112,7 @@ class ScorerEntry(Entry):
     repeats: int = Field(1, ge=1, le=100)
     """How often each question is asked."""
     reduce: Reduce = "lowest"
-    """Which sample stands, of a panel's, the phrasings' and the repeats'."""
+    """Which sample stands, of a panel's, the phrasings' and the repeats'. For pairs, balanced by default."""
     evidence: bool = False
     """The judge quotes the case. A quote that is not there verbatim leaves the case unscored."""
     logprobs: bool = False
@@ -222,6 +222,16 @@ class HumanScale(LevelList):
         return self.scale.read(self.passing) or (None if self.nominal else self.levels[-1])
 
     @property
+    def passes(self) -> list[bool]:
+        """For each level, whether it passes."""
+        least = self.levels.index(self.pass_level) if self.pass_level else len(self.levels)
+        return [index == least or (index > least and not self.nominal) for index in range(len(self.levels))]
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.scale.numbers[0], self.scale.numbers[-1]
+
+    @property
     def label_columns(self) -> list[str]:
         own = [] if self.name in FIELDS or self.columns == [] else [self.name]
         return [HUMAN + self.name, *own, *(self.columns or ())]
@@ -288,7 +298,7 @@ class Gate(Entry):
     by: Spelt | None = None
     """A column. The gate must hold in every slice of it."""
     min_coverage: Share | None = None
-    """The least share of cases that failures may leave in the metric. By default, all."""
+    """The least share of cases that the metric must cover. By default none may fail, and half may not apply."""
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from lowmark.checks.registry import Check, find_check
-from lowmark.checks.source import source_digest
+from lowmark.checks.source import Source, source_of
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
 from lowmark.config.options import bind_options
@@ -70,6 +71,16 @@ class Scorer:
     def digest(self) -> str:
         return digest(self.rules)
 
+    def first_format_digest(self, *, prices: bool = True) -> str:
+        """As lowmark 0.1 made it, for its runs and validation records: with prices, without addresses or imports."""
+        rules = {key: value for key, value in self.rules.items() if key not in ("endpoints", "imports")}
+        if prices and self.entry.judge:
+            rules["params"] = self.entry.judge.params
+        elif prices and self.entry.panel:
+            pairs = zip(rules["panel"], self.entry.panel, strict=True)
+            rules["panel"] = [called | {"params": judge.params} for called, judge in pairs]
+        return digest(rules)
+
 
 def bind(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
     if entry.kind == "deterministic" and (entry.judges or entry.rubric):
@@ -110,9 +121,11 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
     entry = entry.model_copy(update={"uses": uses, "options": options.stored})
     measures = check.measures(**options.complete) if callable(check.measures) else check.measures
     entry = _filled(document, at, entry, check.output, measures, check.reads_gold or _has_gold(reads))
-    source = f"lowmark:{function.__name__}" if check.is_built_in else source_digest(function)
+    files = [value for value in options.complete.values() if isinstance(value, Path)]
+    source = Source(f"lowmark:{function.__name__}") if check.is_built_in else source_of(function, files)
     version = check.version(**options.values) if callable(check.version) else check.version
-    rules = {"source": source, "check_version": version, "with": options.stored, "group_by": check.group_by}
+    rules = {"source": source.own, "check_version": version, "with": options.stored, "group_by": check.group_by}
+    rules |= {"imports": source.imports} if source.imports else {}
     columns = (*reads, check.group_by) if check.group_by else reads
     needs = tuple(name for name in reads if name in FIELDS and name != "output")
     return Scorer(entry, ByCheck(check, options.values, options.complete), own_rules(entry) | rules, columns, needs)
@@ -127,6 +140,9 @@ def _by_judge(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric
         cause = "a judge chooses among named levels, so its output cannot be bounded"
         remedy = f"Leave output out, or write {{ordinal: {{levels: [{', '.join(rubric.scale.levels)}]}}}}."
         raise document.refuse((*at, "output"), cause, remedy, "judge-output-kind")
+    is_sampled = len(entry.judges) * len(entry.prompts or [None]) * entry.repeats > 1
+    if is_sampled and "reduce" not in entry.model_fields_set:
+        entry = entry.model_copy(update={"reduce": rubric.default_reduce})
     entry = _filled(document, at, entry, rubric.scale, measures, reads_gold(entry))
     method = bind_judges(document, at, spec, entry, rubric)
     reads = ("output", *rubric.required, *rubric.shows)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from lowmark.core.secrets import redacted
+
 
 class Place(NamedTuple):
     """A line of a text file, or a row of a sheet or of data held in memory."""
@@ -22,6 +24,7 @@ class LowmarkError(Exception):
     """The base of every error that lowmark raises on purpose."""
 
     def __init__(self, cause: str, remedy: str = "", place: Place | None = None) -> None:
+        cause, remedy = redacted(cause), redacted(remedy)
         super().__init__(cause, remedy, place)
         self.cause, self.remedy, self.place = cause, remedy, place
 
@@ -78,4 +81,5 @@ def choices(wrong: str, known: Iterable[str]) -> str:
 def excerpt(value: object, most: int = 60) -> str:
     """A user's value, quoted and short enough for a message."""
     text = str(value)
+    text = text if len(text) <= most else redacted(text)
     return repr(text if len(text) <= most else text[: most - 1] + "…")

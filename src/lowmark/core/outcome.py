@@ -76,6 +76,9 @@ class Unscored:
     detail: str = ""
 
 
+OUT_OF_SCOPE = Unscored(NOT_APPLICABLE, "the case has none of this scorer's capabilities")
+"""The config itself says that the scorer is not for this case."""
+
 Measure = float | Ratio | Weighted | Unscored
 
 

@@ -1,26 +1,26 @@
-"""Rows from CSV, TSV and XLSX: finds the delimiter and the header, and holds every row to the header."""
+"""Rows from a grid of cells, such as CSV: finds the delimiter and the header, and holds every row to the header."""
 
 import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, TextIO
 
 from lowmark.core.errors import InputError, Place, excerpt
 from lowmark.core.text import is_blank
-from lowmark.files.records import MAX_ROW, TOO_LONG, Row, plain
+from lowmark.files.footers import without_footer
+from lowmark.files.records import MAX_ROW, TOO_LONG, Row
 
 Line = tuple[Place, Sequence[Any]]
 IsKnown = Callable[[str], bool]
 
-_HEADER_WITHIN = 20
-_MAX_WORKBOOK = 10**9
+HEADER_WITHIN = 20
+_ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"})
 _QUOTING = 'Put text that holds the delimiter, a quote or a line break in "double quotes", and double each quote in it.'
 
 
-def delimited_rows(file: TextIO, name: str, is_known: IsKnown, notes: list[str]) -> Iterator[Row]:
+def delimited_lines(file: TextIO, name: str, is_known: IsKnown) -> Iterator[Line]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     sample = file.read(1 << 16)
     file.seek(0)
@@ -33,56 +33,15 @@ def delimited_rows(file: TextIO, name: str, is_known: IsKnown, notes: list[str])
     else:
         delimiters = "\t,;|" if name.lower().endswith(".tsv") else ",;\t|"
         dialect = _dialect(sample, delimiters, is_known)
-    return _rows(_lines(file, name, dialect, skipped), is_known, notes)
-
-
-def sheet_rows(path: Path, is_known: IsKnown, notes: list[str]) -> Iterator[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if _unpacked_size(path) > _MAX_WORKBOOK:
-            cause = f"this workbook unpacks to more than {_MAX_WORKBOOK // 10**9} GB"
-            raise InputError(cause, "Save the sheet as CSV, which streams.", Place(str(path)))
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except (CalamineError, OSError) as error:
-        raise InputError(
-            f"cannot be read as a workbook: {error}", "Save it again as .xlsx or CSV.", Place(str(path))
-        ) from None
-    filled = {name: rows for name, rows in sheets.items() if rows}
-    if not filled:
-        return iter(())
-    chosen = max(filled, key=lambda name: _best_header(filled[name][:_HEADER_WITHIN], is_known)[1][0])
-    if len(filled) > 1:
-        notes.append(f"{path} has {len(filled)} sheets; only '{chosen}' was read.")
-    lines = (
-        (Place(str(path), number, "row"), [_cell(value) for value in row])
-        for number, row in enumerate(filled[chosen], 1)
-    )
-    return _rows(lines, is_known, notes)
-
-
-def _unpacked_size(path: Path) -> int:
-    import zipfile
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return 0  # the workbook's reader says what is wrong with it
-
-
-def _cell(value: Any) -> Any:
-    """A sheet stores every number as a float, so the id 7 would otherwise be 7.0."""
-    return int(value) if isinstance(value, float) and value.is_integer() else plain(value)
+    return _lines(file, name, dialect, skipped)
 
 
 def _dialect(sample: str, delimiters: str, is_known: IsKnown) -> tuple[str, bool]:
     """The delimiter that gives the best header, and whether that header has a space after each one."""
     headers = {}
     for delimiter in delimiters:
-        rows = list(islice(csv.reader(io.StringIO(sample), delimiter=delimiter), _HEADER_WITHIN))
-        index, fit = _best_header([[cell.strip(' "') for cell in row] for row in rows], is_known)
+        rows = list(islice(csv.reader(io.StringIO(sample), delimiter=delimiter), HEADER_WITHIN))
+        index, fit = best_header([[cell.strip(' "') for cell in row] for row in rows], is_known)
         headers[delimiter] = (fit, rows[index] if rows else [])
     best = max(headers, key=lambda delimiter: headers[delimiter][0])
     return best, any(cell.startswith(" ") for cell in headers[best][1][1:])
@@ -107,7 +66,7 @@ def _lines(file: TextIO, name: str, dialect: tuple[str, bool], skipped: int) -> 
         raise InputError("a quote in this row is not closed where its field ends", _QUOTING, place) from None
 
 
-def _best_header(rows: Sequence[Sequence[Any]], is_known: IsKnown) -> tuple[int, tuple[int, int]]:
+def best_header(rows: Sequence[Sequence[Any]], is_known: IsKnown) -> tuple[int, tuple[int, int]]:
     """The index of the header, and its fit: how many columns it names that are known, and how many in all.
 
     Only a title may stand above it: rows with fewer cells than it has, or that name no known column.
@@ -133,17 +92,17 @@ def _is_empty(cells: Sequence[Any]) -> bool:
 
 
 def _repeats(cells: Sequence[Any], header: Sequence[str]) -> bool:
-    return len(cells) == len(header) and _spelt(cells[0]) == header[0] and list(map(_spelt, cells)) == header
+    return _spelt(cells[0]) == header[0] and list(map(_spelt, cells)) == header
 
 
-def _rows(lines: Iterable[Line], is_known: IsKnown, notes: list[str]) -> Iterator[Row]:
+def grid_rows(lines: Iterable[Line], is_known: IsKnown, footer: str | None, notes: list[str]) -> Iterator[Row]:
     lines = iter(lines)
-    top = list(islice(lines, _HEADER_WITHIN))
+    top = list(islice(lines, HEADER_WITHIN))
     while top and all(_is_empty(cells) for _, cells in top):
-        top = list(islice(lines, _HEADER_WITHIN))
+        top = list(islice(lines, HEADER_WITHIN))
     if not top:
         return
-    index, _ = _best_header([cells for _, cells in top], is_known)
+    index, _ = best_header([cells for _, cells in top], is_known)
     at, written = top[index]
     if not all(_is_empty(cells) for _, cells in top[:index]):
         notes.append(f"{at} is the header; what stands above it was not read.")
@@ -156,10 +115,16 @@ def _rows(lines: Iterable[Line], is_known: IsKnown, notes: list[str]) -> Iterato
     margin = next(i for i, name in enumerate(header) if name)
     gaps = [i for i in range(margin, len(header)) if not header[i]]
     again = [_spelt(cell) for cell in written]
-    for place, cells in chain(top[index + 1 :], lines):
-        # In a table of one column, an empty cell is a missing value, and a cell that repeats the header is a value.
-        if not cells or (len(header) > 1 and (_is_empty(cells) or _repeats(cells, again))):
-            continue
+    # In a table of one column, an empty cell is a missing value, and a cell that repeats the header is a value.
+    data = (
+        (place, cells)
+        for place, cells in chain(top[index + 1 :], lines)
+        if cells and (len(header) == 1 or not (_is_empty(cells) or _repeats(cells, again)))
+    )
+    key = next((i for i, name in enumerate(header) if re.fullmatch(r"(?:.*[ _-])?id", name, re.I)), None)
+    for place, cells in without_footer(data, header, key, footer, notes):
+        if place.unit == "row":  # a workbook does not store the empty cells at a row's end
+            cells = [*cells, *[""] * (len(header) - len(cells))]
         if len(cells) < len(header):
             raise InputError(
                 f"{len(cells)} fields, expected {len(header)}", "Give every column a cell, even if empty.", place
@@ -172,4 +137,8 @@ def _rows(lines: Iterable[Line], is_known: IsKnown, notes: list[str]) -> Iterato
                 raise InputError(f"column {gap + 1} has a value but no name", "Name it in the header.", place)
         row = dict(zip(header, cells, strict=False))
         row.pop("", None)
+        if not _ERRORS.isdisjoint(cells):
+            column = next(name for name, cell in zip(header, cells, strict=False) if cell in _ERRORS)
+            remedy = "Correct the formula, or empty the cell. If this text is meant, give the table as JSONL."
+            raise InputError(f"{excerpt(column)} holds a spreadsheet's error value", remedy, place)
         yield place, row

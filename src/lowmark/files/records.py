@@ -69,7 +69,7 @@ class _Stream:
             raise InputError("this is not a JSON object", _SHAPE, place)
         while True:
             try:
-                cells, end = strict_json.decoder.raw_decode(self._text, self._at)
+                cells, end = strict_json.row_decoder.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 if len(self._text) - self._at > MAX_ROW and self._text.find("\n", error.pos) < 0:
                     raise InputError(TOO_LONG, _SHAPE, place) from None

@@ -23,6 +23,10 @@ def _finite(text: str) -> float:
 
 
 decoder = json.JSONDecoder(object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite)
+row_decoder = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=_finite, parse_constant=lambda text: None if text == "NaN" else _finite(text)
+)
+"""For a table's rows, in which NaN is how Python and pandas write a missing value."""
 _encoder = json.JSONEncoder(allow_nan=False)
 
 

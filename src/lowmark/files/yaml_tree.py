@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from lowmark.core.errors import ConfigError, Place
-from lowmark.files.encoding import open_text
+from lowmark.files.encoding import code_page, open_text
 
 MAX_VALUES = 200_000
 MAX_CHARACTERS = 4_000_000
@@ -57,7 +57,7 @@ class Seq(list[Any]):
 def read_yaml(path: Path, *, trusted: bool = False) -> Map:
     """A `trusted` file is read by libyaml, which is ten times as fast, and which deep nesting can crash."""
     name = str(path)
-    with open_text(path) as file:
+    with open_text(path, code_page(path)) as file:
         text = file.read(MAX_CHARACTERS + 1)
     if len(text) > MAX_CHARACTERS:
         cause = f"this file has more than {MAX_CHARACTERS // 10**6} million characters"

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,7 +12,12 @@ from lowmark.judging import provider
 from lowmark.judging.exchange import Question, Reply
 from lowmark.judging.judge import PRICES, Judge
 
-_FIRST_REPLY_TOKENS = 1000
+# The room for a reply that has no max_tokens: at first, and at least. An unlisted model may have a short context.
+_FIRST_ROOM, _FIRST_ROOM_UNLISTED, _LEAST_ROOM = 8192, 4096, 1024
+_DEARER = {
+    "input": re.compile(r"(?:input_cost_per_token|cache_creation_input_token_cost)(?:_above_\d+k_tokens)?"),
+    "output": re.compile(r"output_cost_per_(?:reasoning_)?token(?:_above_\d+k_tokens)?"),
+}
 _POLL = 0.05
 
 
@@ -47,8 +53,17 @@ def _stated(judge: Judge, key: str) -> float:
 
 def tokens_in(question: Question) -> int:
     """A guess that needs no tokenizer: four bytes to a token."""
+    return _bytes_in(question) // 4
+
+
+def _most_tokens_in(question: Question) -> int:
+    """No token is shorter than a byte, and every vocabulary joins a space to the letter after it."""
+    return _bytes_in(question) - sum(len(re.findall(" [A-Za-z]", message["content"])) for message in question.messages)
+
+
+def _bytes_in(question: Question) -> int:
     size = sum(len(message["content"].encode("utf-8", "replace")) + 16 for message in question.messages)
-    return (size + (len(json.dumps(question.schema)) if question.schema else 0)) // 4
+    return size + (len(json.dumps(question.schema)) if question.schema else 0)
 
 
 def most_output(judge: Judge) -> int | None:
@@ -56,8 +71,57 @@ def most_output(judge: Judge) -> int | None:
     return limit if isinstance(limit, int) else None
 
 
+@dataclass(frozen=True)
+class Hold:
+    """The most that a request can cost, and the `max_tokens` that it is sent with to make sure of that."""
+
+    cost: float = 0
+    max_tokens: int | None = None
+    could_be_longer: bool = False
+
+    def has_cut(self, reply: Reply | None) -> bool:
+        if not (reply and self.max_tokens and self.could_be_longer and reply.finish_reason == "length"):
+            return False
+        return reply.output_tokens is None or reply.output_tokens >= 0.9 * self.max_tokens
+
+
+class _Meter:
+    """What one judge's requests can cost, and how long its replies have been."""
+
+    def __init__(self, judge: Judge, price: Price) -> None:
+        self.price = self._dearest = price
+        listed = {} if judge.is_local or all(key in judge.params for key in PRICES) else provider.listed(judge)
+        if listed:
+            tiers = ([p or 0 for key, p in listed.items() if names.fullmatch(key)] for names in _DEARER.values())
+            self._dearest = Price(*(max(prices, default=0) for prices in tiers))
+        self._stated, self._most = most_output(judge), listed.get("max_output_tokens") or math.inf
+        self._room = _FIRST_ROOM if listed else _FIRST_ROOM_UNLISTED
+        # Anthropic refuses a max_tokens that leaves no room beside the thinking.
+        thinking = judge.params.get("thinking")
+        budget = thinking.get("budget_tokens") if isinstance(thinking, dict) else None
+        self._needed = budget + _LEAST_ROOM if isinstance(budget, int) else 16
+        self._is_first = True
+
+    def hold(self, question: Question, money: float, is_alone: bool) -> Hold:
+        """It costs more than `money` if the request should not be sent now."""
+        prompt, price = self._dearest.input * _most_tokens_in(question), self._dearest.output
+        if self._stated or not price:
+            return Hold(prompt + price * (self._stated or 0))
+        if self._is_first and not is_alone:
+            return Hold(math.inf)
+        room = min(max(self._room, self._needed), self._most)
+        if is_alone:  # there is nothing to wait for, so what is left will have to do
+            room = max(min(room, math.floor((money - prompt) / price * (1 - 1e-9))), min(self._needed, room))
+        return Hold(prompt + price * room, int(room), room < self._most)
+
+    def note(self, hold: Hold, reply: Reply) -> None:
+        length = 2 * (hold.max_tokens or 0) if hold.has_cut(reply) else reply.output_tokens or 0
+        self._needed, self._is_first = max(self._needed, length), False
+        self._room = max(_LEAST_ROOM, 3 * self._needed)
+
+
 class Budget:
-    """One run's, for all its judges. A request is sent only if what it may cost fits beside those in flight."""
+    """One run's, for all its judges. A request is sent only if its highest cost fits beside those in flight."""
 
     def __init__(self, max_calls: int | None = None, max_cost: float | None = None) -> None:
         for flag, limit in (("--max-calls", max_calls), ("--max-cost", max_cost)):
@@ -66,8 +130,8 @@ class Budget:
                     f"{flag} is out of range", "Give a finite number from 0, or leave it out for no limit."
                 )
         self._max_calls, self._max_cost = max_calls, max_cost
-        self._prices: dict[str, Price] = {}
-        self._calls = self._in_flight = self._longest = self._replies = 0
+        self._meters: dict[str, _Meter] = {}
+        self._calls = self._in_flight = self._replies = 0
         self._spent = self._held = 0.0
 
     def cover(self, judge: Judge) -> None:
@@ -77,21 +141,21 @@ class Budget:
         if (price := price_of(judge)) is None:
             remedy = "Use --max-calls, or add input_cost_per_token and output_cost_per_token to its params."
             raise InputError(f"--max-cost cannot be kept, because the price of {judge.model} is unknown", remedy)
-        self._prices[_priced(judge)] = price
+        self._meters[_priced(judge)] = _Meter(judge, price)
 
-    async def admit(self, judge: Judge, question: Question) -> float:
+    async def admit(self, judge: Judge, question: Question) -> Hold:
         """What is held for this request, to be given to `settle`. Raises BudgetError once none is in flight."""
         was_idle = False
         while True:
-            price = self._prices.get(_priced(judge)) if self._prices else None
-            output = most_output(judge) or 2 * self._longest or _FIRST_REPLY_TOKENS
-            held = price.of(1.5 * tokens_in(question), output) if price else 0.0
-            if not (limit := self._broken_by(held)):
-                self._calls, self._in_flight, self._held = self._calls + 1, self._in_flight + 1, self._held + held
+            meter = self._meters.get(_priced(judge)) if self._meters else None
+            money = (self._max_cost or 0) - self._spent - self._held
+            held = meter.hold(question, money, not self._in_flight) if meter else Hold()
+            if not (limit := self._broken_by(held.cost)):
+                self._calls, self._in_flight, self._held = self._calls + 1, self._in_flight + 1, self._held + held.cost
                 return held
             # Twice, a poll apart, so that the last reply has reached the cache.
             if was_idle and not self._in_flight:
-                spent = f", for ${self._spent:.4f}; the next may cost ${held:.4f}" if self._prices else ""
+                spent = f", for ${self._spent:.4f}; the next may cost ${held.cost:.4f}" if self._meters else ""
                 cause = f"the run stopped at {limit}, after {counted(self._calls, 'request')}{spent}"
                 remedy = "Replies so far are kept, so the same command goes on, with the same budget anew."
                 if not self._replies:
@@ -100,15 +164,16 @@ class Budget:
             was_idle = not self._in_flight
             await asyncio.sleep(_POLL)
 
-    def settle(self, judge: Judge, held: float, reply: Reply | None, may_be_billed: bool) -> None:
-        self._in_flight, self._held = self._in_flight - 1, self._held - held
+    def settle(self, judge: Judge, held: Hold, reply: Reply | None, may_be_billed: bool) -> None:
+        self._in_flight, self._held = self._in_flight - 1, self._held - held.cost
         self._replies += reply is not None
-        price = self._prices.get(_priced(judge)) if self._prices else None
-        if price and reply and reply.input_tokens is not None:
-            self._longest = max(self._longest, reply.output_tokens or 0)
-            self._spent += price.of(reply.input_tokens, reply.output_tokens or 0) if reply.cost is None else reply.cost
+        meter = self._meters.get(_priced(judge)) if self._meters else None
+        if meter and reply:
+            meter.note(held, reply)
+        if meter and reply and reply.input_tokens is not None:
+            self._spent += reply.cost or meter.price.of(reply.input_tokens, reply.output_tokens or 0)
         elif reply or may_be_billed:
-            self._spent += held
+            self._spent += held.cost
 
     def _broken_by(self, held: float) -> str | None:
         if self._max_calls is not None and self._calls >= self._max_calls:

@@ -20,8 +20,13 @@ from lowmark.judging.exchange import Reply
 _FOLDER = "replies-1"
 
 
-def cache_folder(given: str | os.PathLike[str] | None) -> Path:
-    return typed_path(given or os.environ.get("LOWMARK_CACHE") or user_cache_path("lowmark", appauthor=False))
+CacheOption = str | os.PathLike[str] | bool | None
+"""A folder; or False for no cache. By default it is LOWMARK_CACHE, or else the user's cache folder."""
+
+
+def cache_folder(given: CacheOption) -> Path:
+    named = None if isinstance(given, bool) else given
+    return typed_path(named or os.environ.get("LOWMARK_CACHE") or user_cache_path("lowmark", appauthor=False))
 
 
 def stored_files(folder: Path) -> list[Path]:
@@ -61,7 +66,7 @@ class Cache:
         with self._explained():
             text = self._store.get(key, retry=True)
         try:
-            reply = Reply(**json.loads(text))
+            reply = Reply.from_json(json.loads(text))
         except (TypeError, ValueError):
             return None
         return reply if isinstance(reply.content, str) and isinstance(reply.finish_reason, str) else None

@@ -1,15 +1,16 @@
 """The one path from a question to an outcome: the cache, the line, the reader, and one more try."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lowmark.core.digest import digest
+from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Outcome, Scored, Unscored
 from lowmark.judging.budget import Budget
-from lowmark.judging.cache import Cache
+from lowmark.judging.cache import Cache, CacheOption, cache_folder
 from lowmark.judging.exchange import Call, Question, Reply
+from lowmark.judging.identity import Identity
 from lowmark.judging.judge import Judge
 from lowmark.judging.line import Line, with_note
 from lowmark.judging.unusable import Unusable
@@ -20,11 +21,8 @@ Instead = Callable[[Judge, Question, str], Unscored]
 _AGAIN = "An earlier reply to this could not be read."
 
 
-def key_of(judge: Judge, endpoint: str, question: Question, repeat: int) -> str:
-    # The local model's threshold is applied to its reply, and is not sent.
-    params = {} if judge.is_local else judge.params
-    extra = ["logprobs"] if question.logprobs else []
-    return digest([judge.model, endpoint, params, question.messages, question.schema, repeat, *extra])
+EarlierReplies = Callable[[str], Sequence[Reply]]
+"""For a key, the replies that the run which is being written again received, in order."""
 
 
 class Client:
@@ -32,36 +30,41 @@ class Client:
 
     def __init__(
         self,
-        cache_folder: Path,
+        cache: CacheOption,
         budget: Budget | None = None,
         instead: Instead | None = None,
         unusable: Path | None = None,
+        earlier: EarlierReplies | None = None,
     ) -> None:
-        self._unusable = Unusable(unusable)
-        self._cache, self._budget, self._instead = Cache(cache_folder), budget or Budget(), instead
+        self._cache = None if cache is False else Cache(cache_folder(cache))
+        self._unusable, self._earlier = Unusable(unusable), earlier
+        self._budget, self._instead = budget or Budget(), instead
         self._of_judge: dict[int, tuple[Judge, Line]] = {}
         self._lines: dict[str, Line] = {}
         self._in_flight: dict[str, asyncio.Task[Reply | Unscored]] = {}
 
-    def line(self, judge: Judge) -> Line:
+    def _line(self, identity: Identity) -> Line:
         """Scorers that name the same judge share its line, and so its concurrency."""
-        if id(judge) not in self._of_judge:
+        if id(judge := identity.judge) not in self._of_judge:
+            if judge.endpoint() != identity.endpoint:
+                raise JudgeError(f"the judge {judge.model} has moved since the config was loaded", "Load it again.")
             name = judge.model_dump_json(exclude={"prompt"})
             self._of_judge[id(judge)] = judge, self._lines.setdefault(name, Line(judge, self._budget))
         return self._of_judge[id(judge)][1]
 
-    async def ask(self, line: Line, question: Question, repeat: int, calls: list[Call]) -> Outcome:
+    async def ask(self, identity: Identity, question: Question, repeat: int, calls: list[Call]) -> Outcome:
         """Answer a question, and add to `calls` what that took."""
-        key = key_of(line.judge, line.endpoint, question, repeat)
-        reply = self._cache.get(key)
-        if reply and isinstance(outcome := question.read(reply), Scored):
-            line.answered()
-            calls.append(Call(key, reply, cached=True))
-            return outcome
-
+        line, key, model = self._line(identity), identity.key(question, repeat), identity.judge.model
+        earlier = self._earlier and (self._earlier(key) or self._earlier(identity.first_format_key(question, repeat)))
+        for reply in self._stored(identity, question, repeat, key, earlier or ()):
+            if isinstance(outcome := question.read(reply), Scored):
+                line.answered()
+                calls += [Call(key, each, True, is_counted=False) for each in earlier or () if each is not reply]
+                calls.append(Call(key, reply, cached=True, judge=model))
+                return outcome
+        calls += [Call(key, each, cached=True, is_counted=False) for each in earlier or ()]
         if self._instead:
             return self._instead(line.judge, question, key)
-
         shared = key in self._in_flight
         if not shared:
             self._in_flight[key] = asyncio.create_task(self._fetch(line, question, key, calls))
@@ -70,8 +73,18 @@ class Client:
         if isinstance(answer, Unscored):
             return answer
         if shared:
-            calls.append(Call(key, answer, cached=True, borrowed=bool(question.check)))
+            calls.append(Call(key, answer, cached=True, is_counted=not question.check, judge=model))
         return question.read(answer)
+
+    def _stored(
+        self, identity: Identity, question: Question, repeat: int, key: str, earlier: Sequence[Reply]
+    ) -> Iterator[Reply]:
+        """The run's own last reply, and then the cache's. The first format does not say which version gave a reply."""
+        yield from earlier[-1:]
+        if self._cache and (reply := self._cache.get(key)):
+            yield reply
+        elif self._cache and not identity.version and identity.had_other_keys:
+            yield from filter(None, [self._cache.get(identity.first_format_key(question, repeat))])
 
     async def _fetch(self, line: Line, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
         """A usable reply is stored under the first question's key, however it was got, so a rerun asks nothing."""
@@ -82,7 +95,8 @@ class Client:
                 calls.append(Call(key, earlier, cached=True))
             answer = earlier or await line.send(asked, key, calls)
             if isinstance(answer, Reply) and question.is_answered_by(answer):
-                self._cache.put(key, answer)
+                if self._cache:
+                    self._cache.put(key, answer)
                 break
             if not earlier:
                 self._unusable.add(key, answer)
@@ -95,4 +109,5 @@ class Client:
         for task in waiting:
             task.cancel()
         await asyncio.gather(*waiting, return_exceptions=True)
-        self._cache.close()
+        if self._cache:
+            self._cache.close()

@@ -1,8 +1,8 @@
 """What passes between a rubric and a model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
 
 from lowmark.core.outcome import Outcome, Scored
 
@@ -22,9 +22,15 @@ class Reply:
     output_tokens: int | None = None
     cost: float | None = None
     logprobs: Sequence[Mapping[str, Any]] | None = None
+    model: str | None = None
+    """The model that the provider says has answered."""
+
+    @classmethod
+    def from_json(cls, entry: Mapping[str, Any]) -> Self:
+        return cls(**{field.name: entry[field.name] for field in fields(cls) if field.name in entry})
 
     def json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "logprobs" or value}
+        return {name: value for name, value in asdict(self).items() if name not in ("logprobs", "model") or value}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +70,7 @@ class Call:
     reply: Reply | None
     cached: bool = False
     seconds: float = 0.0
-    borrowed: bool = False
-    """It was made for several scorers, and is counted under another."""
+    is_counted: bool = True
+    """False where it is counted under another scorer that shares it, or is only kept from an earlier run."""
+    judge: str = ""
+    """The model that was named."""

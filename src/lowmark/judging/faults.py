@@ -1,12 +1,12 @@
 """Sorts what litellm raises into what to do about it. Its own classes do not: a dead port is an InternalServerError."""
 
-import os
 import re
 import time
 from collections.abc import Iterator
 from email.utils import parsedate_to_datetime
 
 from lowmark.core.errors import JudgeError
+from lowmark.core.secrets import redacted
 from lowmark.judging.judge import Judge
 
 PASSING = ("rate_limit", "server_error", "timeout", "connection_error", "unreachable")
@@ -23,7 +23,6 @@ _TOO_LONG = re.compile(
 )
 _MODERATED = re.compile(r"moderation|flagged|content[ _](?:policy|filter)")
 _SCHEMA = re.compile(r"response_?format|schema|structured output|guided|grammar|json mode")
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(?::| -)? )+")
 
 
@@ -72,7 +71,7 @@ def classify(error: Exception, judge: Judge) -> Fault:
         kind = "connection_error"
     else:
         kind = "server_error"
-    return Fault(kind, _LITELLM_PREFIX.sub("", without_keys(message, judge.api_key_env))[:500], _retry_after(error))
+    return Fault(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error))
 
 
 def stop_for(fault: Fault, judge: Judge) -> JudgeError:
@@ -104,15 +103,6 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
             return
         yield cause
         cause = cause.__cause__ or cause.__context__
-
-
-def without_keys(text: str, key_env: str | None = None) -> str:
-    """Servers quote the key that they refuse."""
-    for name, value in os.environ.items():
-        secret = value.strip()
-        if (name == key_env and len(secret) > 3) or (_SECRET_NAME.search(name) and len(secret) > 7):
-            text = text.replace(secret, "[key]")
-    return text
 
 
 def _retry_after(error: Exception) -> float | None:

@@ -1,12 +1,16 @@
 """A judge: which model, and how to call it."""
 
+import hashlib
 import os
 import re
+from functools import lru_cache
+from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 from pydantic import BeforeValidator, Field, JsonValue, field_validator, model_validator
 
+from lowmark.core.secrets import declare_secret
 from lowmark.files.entry import Entry, OrName, Refusal
 from lowmark.files.paths import typed_path
 from lowmark.files.yaml_tree import typed
@@ -76,6 +80,7 @@ class Judge(Entry):
         if looks_random or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             remedy = "Put the key in an environment variable and write its name, as in api_key_env: HOUSE_KEY."
             raise Refusal("this is not the name of a variable", remedy)
+        declare_secret(name)
         return name
 
     @field_validator("api_base")
@@ -116,6 +121,11 @@ class Judge(Entry):
     def is_free(self) -> bool:
         return self.is_local or all(self.params.get(key) == 0 for key in PRICES)
 
+    @property
+    def weights(self) -> Path:
+        """Where they are, if the model is a local folder."""
+        return typed_path(self.model.removeprefix(LOCAL)) / "model.safetensors"
+
     def key_variables(self) -> set[str]:
         """The environment variables that may hold its key."""
         if self.api_key_env or self.api_base or self.is_local:
@@ -127,17 +137,19 @@ class Judge(Entry):
     def endpoint(self) -> str:
         """Where requests go, as far as can be told without litellm. For a local folder, which weights are in it."""
         if self.is_local:
-            weights = typed_path(self.model.removeprefix(LOCAL)) / "model.safetensors"
-            return (
-                f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
-                if weights.is_file()
-                else ""
-            )
+            weights = self.weights
+            return _weights_digest(weights.resolve(), weights.stat().st_mtime_ns) if weights.is_file() else ""
         if self.api_base:
             return self.api_base.rstrip("/")
         stem = self.provider.partition("_")[0].upper()
         moved = (name for name in os.environ if name.startswith(stem) and name.endswith(("_API_BASE", "_BASE_URL")))
         return " ".join(os.environ[name] for name in sorted(moved))
+
+
+@lru_cache
+def _weights_digest(file: Path, modified: int) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
 def _secret_in(settings: Any, pattern: re.Pattern[str] = _SECRET) -> str | None:

@@ -30,7 +30,6 @@ class Line:
     def __init__(self, judge: Judge, budget: Budget) -> None:
         self._budget, self._throttle = budget, Throttle(judge)
         self.judge = judge
-        self.endpoint = judge.endpoint()
         self._slots = asyncio.Semaphore(judge.concurrency)
         self._first = asyncio.Lock()
         self._open = False
@@ -117,6 +116,12 @@ class Line:
         return await self._request(replace(question, logprobs=False) if question.logprobs else question, key, calls)
 
     async def _request(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        """A reply that the budget cut short says nothing of the case, so it is asked for again with more room."""
+        while (reply := await self._within_limits(question, key, calls)) is None:
+            pass
+        return reply
+
+    async def _within_limits(self, question: Question, key: str, calls: list[Call]) -> Reply | None:
         judge, reply, kind = self.judge, None, ""
         sent = await self._throttle.admit(
             tokens_in(question) + (most_output(judge) or 0) if judge.tokens_per_minute else 0
@@ -129,7 +134,7 @@ class Line:
             raise
         began = time.monotonic()
         try:
-            reply = await provider.send(judge, question)
+            reply = await provider.send(judge, question, held.max_tokens)
         except Fault as fault:
             if (kind := fault.kind) == "rate_limit":
                 if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
@@ -137,12 +142,12 @@ class Line:
                 self._throttle.refused(sent, fault.retry_after)
             raise
         finally:
-            calls.append(Call(key, reply, seconds=time.monotonic() - began))
+            calls.append(Call(key, reply, seconds=time.monotonic() - began, judge=judge.model))
             self._budget.settle(judge, held, reply, may_be_billed=kind in ("timeout", "connection_error"))
             self._throttle.ended(
                 sent, reply.input_tokens + (reply.output_tokens or 0) if reply and reply.input_tokens else None
             )
-        return reply
+        return None if held.has_cut(reply) else reply
 
     def _has_tried_enough(self, state: RetryCallState) -> bool:
         kind = _fault(state).kind

@@ -32,6 +32,7 @@ class Pairwise(ChoiceRubric):
 
     variables = ("question",)
     outputs = ("first", "second")
+    default_reduce = "balanced"  # the lowest of several samples would favour the baseline
 
     @property
     def scale(self) -> Ordinal:

@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from lowmark.core.errors import JudgeError
+from lowmark.core.secrets import REDACTED, redacted, secrets
 from lowmark.judging.exchange import Messages, Question, Reply
 from lowmark.judging.faults import classify
 from lowmark.judging.judge import LOCAL, Judge
@@ -72,7 +73,7 @@ async def prepare(judge: Judge) -> None:
     _litellm()
 
 
-async def send(judge: Judge, question: Question) -> Reply:
+async def send(judge: Judge, question: Question, max_tokens: int | None = None) -> Reply:
     """The reply, whatever it says. Raises a Fault if there is none."""
     import httpx
 
@@ -83,6 +84,8 @@ async def send(judge: Judge, question: Question) -> Reply:
         request["model"] = f"{_LOCAL_PROVIDER}/{judge.model.removeprefix(LOCAL)}"
     else:
         request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
+    if max_tokens:
+        request["max_tokens"] = max_tokens
     if question.schema:
         shape = {"name": "verdict", "strict": True, "schema": question.schema}
         request["response_format"] = {"type": "json_schema", "json_schema": shape}
@@ -93,11 +96,16 @@ async def send(judge: Judge, question: Question) -> Reply:
             response = await _litellm().acompletion(**request, timeout=timeout, max_retries=0, num_retries=0)
     except Exception as error:
         raise classify(error, judge) from None
-    reply = _reply(response, judge)
+    reply = replace(_reply(response, judge), model=None if judge.is_local else _answered_by(response, judge))
     if question.logprobs and response.choices:
         given = response.choices[0].model_dump().get("logprobs")
         return replace(reply, logprobs=tokens_of_level(given.get("content") if isinstance(given, dict) else None))
     return reply
+
+
+def _answered_by(response: Any, judge: Judge) -> str | None:
+    """litellm puts some providers' names before it."""
+    return redacted(response.model).removeprefix(f"{judge.provider}/") if isinstance(response.model, str) else None
 
 
 def _key(judge: Judge) -> str | None:
@@ -124,8 +132,8 @@ def _reply(response: Any, judge: Judge) -> Reply:
     finish = native if native in ("abort", "error") else choice.finish_reason
     if refusal := getattr(choice.message, "refusal", None):
         content, finish = refusal, "refusal"
-    if content and judge.api_key_env and len(key := _key(judge) or "") > 7:
+    for key in secrets() if content and "\\" in content else ():
         # The reply is JSON, which may spell any character of the key as an escape.
         spellings = (rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key)
-        content = re.sub("".join(spellings), "[key]", content)
-    return Reply(content, str(finish), sent, received, cost)
+        content = re.sub("".join(spellings), REDACTED, content or "")
+    return Reply(content and redacted(content), str(finish), sent, received, cost)

@@ -1,16 +1,17 @@
 """From the samples of repeats, phrasings and a panel to one outcome, and how far they differ."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from statistics import fmean
+from statistics import fmean, median
 from typing import Literal
 
-from lowmark.core.outcome import Measure, Outcome, Sample, Unscored
-from lowmark.core.scale import UNIT, Bounded, Scale, position
+from lowmark.core.outcome import Measure, Outcome, Ratio, Sample, Scored, Unscored
+from lowmark.core.scale import UNIT, Bounded, Ordinal, Scale, position
 
-Reduce = Literal["lowest", "median", "majority"]
+Reduce = Literal["lowest", "median", "majority", "balanced"]
 
 _NAMES = {"repeat": "run_spread", "prompt": "phrasing_spread", "judge": "judge_spread"}
 
@@ -38,7 +39,11 @@ def reduced(samples: Sequence[Sample], scale: Scale, how: Reduce) -> Outcome:
             return Unscored(outcome.reason, f"{which}: {outcome.detail}")
         outcomes.append(outcome)
     places = [position(scale, outcome.value) for outcome in outcomes]
-    chosen = outcomes[places.index(_reduce(places, how))]
+    place = _reduce(places, how, scale)
+    chosen = outcomes[min(range(len(places)), key=lambda number: abs(places[number] - place))]
+    if how == "balanced":
+        value = scale.levels[int(place)] if isinstance(scale, Ordinal) else place
+        chosen = replace(chosen, value=value, measures=_pooled(outcomes))
 
     # A veto is reduced as a level is: under `lowest` one sample's stands, and otherwise that of half of them.
     critical = [{(f.code, f.message): f for f in each.findings if f.severity == "critical"} for each in outcomes]
@@ -47,18 +52,35 @@ def reduced(samples: Sequence[Sample], scale: Scale, how: Reduce) -> Outcome:
         key: f for each in critical for key, f in each.items() if how == "lowest" or 2 * votes[key] >= len(places)
     }
     findings = [*vetoes.values(), *(f for f in chosen.findings if f.severity != "critical")]
-    measures = {**chosen.measures, **_differences(samples, places, how)}
+    measures = {**chosen.measures, **_differences(samples, places, how, scale)}
     return replace(chosen, measures=measures, findings=findings, samples=samples)
 
 
-def _reduce(places: Sequence[float], how: Reduce) -> float:
-    """Every doubt goes down: the lower median, and the lowest of the commonest."""
+def _pooled(outcomes: Sequence[Scored]) -> dict[str, Measure]:
+    """Each measure over all the samples, where they all have it as a number or as a ratio."""
+    pooled = dict(outcomes[0].measures)
+    for name in pooled:
+        own = [outcome.measures.get(name) for outcome in outcomes]
+        if len(ratios := [each for each in own if isinstance(each, Ratio)]) == len(own):
+            pooled[name] = Ratio(sum(each.numerator for each in ratios), sum(each.denominator for each in ratios))
+        elif len(numbers := [each for each in own if isinstance(each, (int, float))]) == len(own):
+            pooled[name] = fmean(numbers)
+    return pooled
+
+
+def _reduce(places: Sequence[float], how: Reduce, scale: Scale) -> float:
+    """`balanced` is the median, rounded towards the middle of the scale. The others round down."""
+    if how == "balanced":
+        middle = median(places)
+        if not isinstance(scale, Ordinal):
+            return middle
+        return math.ceil(middle) if middle < (len(scale.levels) - 1) / 2 else math.floor(middle)
     if how == "majority":
         return min(places, key=lambda place: (-places.count(place), place))
     return sorted(places)[(len(places) - 1) // 2 if how == "median" else 0]
 
 
-def _differences(samples: Sequence[Sample], places: Sequence[float], how: Reduce) -> dict[str, Measure]:
+def _differences(samples: Sequence[Sample], places: Sequence[float], how: Reduce, scale: Scale) -> dict[str, Measure]:
     found: dict[str, Measure] = {}
     for axis in (axis for axis in _NAMES if axis in samples[0].of):
         # Samples that differ on this axis alone, and those that share a place on it.
@@ -72,5 +94,5 @@ def _differences(samples: Sequence[Sample], places: Sequence[float], how: Reduce
         if axis == "judge":
             found["judge_agreement"] = fmean(a == b for group in alike.values() for a, b in combinations(group, 2))
         found[_NAMES[axis]] = fmean(max(group) - min(group) for group in alike.values())
-        found |= {f"by_{axis}/{number}": _reduce(group, how) for number, group in own.items()}
+        found |= {f"by_{axis}/{number}": _reduce(group, how, scale) for number, group in own.items()}
     return found

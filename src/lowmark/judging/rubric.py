@@ -13,6 +13,7 @@ from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.core.text import as_text, fold
 from lowmark.files.entry import Entry, Refusal, Spelt
 from lowmark.judging.exchange import Plan
+from lowmark.judging.reduction import Reduce
 from lowmark.judging.wording import Wording
 
 
@@ -28,6 +29,7 @@ class Rubric(Entry):
     """What its prompt may use, beside `format`, `case` and the fields."""
     any_of: ClassVar[tuple[str, ...]] = ()
     """Columns of which the cases must have one."""
+    default_reduce: ClassVar[Reduce] = "lowest"
     outputs: ClassVar[tuple[str, ...]] = ("output",)
     """The names under which the judged texts are shown."""
 

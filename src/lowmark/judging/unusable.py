@@ -33,5 +33,6 @@ class Unusable:
         """A fault that may pass, or that the user may mend at the server, is not kept."""
         if self._file and (isinstance(answer, Reply) or answer.reason in OF_ONE_CASE):
             fields = answer.json() if isinstance(answer, Reply) else {"reason": answer.reason, "detail": answer.detail}
+            self._file.touch(mode=0o600)
             with self._file.open("a") as file:
                 file.write(f"\n{json.dumps([key, fields])}")

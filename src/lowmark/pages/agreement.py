@@ -11,31 +11,42 @@ from lowmark.pages.studies import study_page
 from lowmark.run.metric import Metric, Metrics
 
 _LAST_PART = re.compile(r"(.*?)/((?:rater|recall|precision|ceiling)/.*|[^/]+/(?:first|second|difference)|[^/]+)")
+_MAIN = re.compile(
+    r"(?:exact|kappa|qwk)(?:/first|/second|/difference)?|alpha_(?:ordinal|nominal)|spearman|auc|leniency"
+)
 _CASES_SHOWN = 50
 
 
 def agreement_page(summary: Mapping[str, Any], source: str) -> str:
     metrics, comparisons = Metrics.from_json(summary["metrics"]), summary["comparisons"]
-    conclusions = {
-        f"Conclusion: {c['judge']}": [c["conclusion"]["text"]] for c in comparisons.values() if "conclusion" in c
-    }
     blocks: list[Block] = [
-        *sections(conclusions | {"Reader study": reader_lines(summary)}),
+        *sections(conclusions(summary, source) | {"Reader study": reader_lines(summary)}),
         *gate_lines(summary["gates"]),
     ]
     for stem, found in comparisons.items():
         blocks += agreement_blocks(stem, found, metrics) if "confusion" in found else ()
         title, cases = worst_cases(found, _CASES_SHOWN)
         blocks += sections({title: [" ".join(lines) for lines in cases]})
-    blocks += figure_tables(agreement_figures(summary))
+    blocks += figure_tables(agreement_figures(summary, all_figures=True))
     return study_page(
         "Agreement",
         f"{source} · {counted(summary['cases'], 'case')}",
-        [*blocks, *sections({"Notes": summary["notes"]})],
+        [*blocks, *sections({"Notes": summary["notes"], "Columns": summary["columns"]})],
     )
 
 
-def agreement_figures(summary: Mapping[str, Any]) -> dict[str, list[Figure]]:
+def conclusions(summary: Mapping[str, Any], source: str) -> dict[str, list[str]]:
+    """A title over lines, of which the first is the conclusion: for each judge or, without one, for the raters."""
+    found = {}
+    for comparison in (each for each in summary["comparisons"].values() if "conclusion" in each):
+        said = comparison["conclusion"]
+        lines = [said["headline"], *said["figures"], said["next_step"]] if "headline" in said else [said["text"]]
+        title = f"Conclusion: {comparison['judge']} against {comparison['against']}"
+        found[title] = [line.replace("agree RUN", f"agree {source}") for line in lines]
+    return found or {f"Conclusion: {stem}": [text] for stem, text in summary.get("among_raters", {}).items()}
+
+
+def agreement_figures(summary: Mapping[str, Any], all_figures: bool) -> dict[str, list[Figure]]:
     """A block for each stem. The estimates matter only where some cases have no label, and then stand together."""
     metrics = Metrics.from_json(summary["metrics"])
     blocks: dict[str, dict[str, Metric]] = {}
@@ -44,9 +55,10 @@ def agreement_figures(summary: Mapping[str, Any]) -> dict[str, list[Figure]]:
         parts = _LAST_PART.fullmatch(name)
         stem = next((stem for stem in summary["comparisons"] if name.startswith(f"{stem}/")), parts[1] if parts else "")
         last = name.removeprefix(f"{stem}/")
-        if name not in estimates and not (last.startswith("rater/") and last.endswith(("/exact", "/leniency"))):
+        if name not in estimates and (all_figures or (metric.value is not None and _MAIN.fullmatch(last))):
             blocks.setdefault(f"{stem}/", {})[last] = metric
-    if any(m.value is not None for name, m in estimates.items() if "/humans/" not in name and "judge_only" not in name):
+    corrected = (m for name, m in estimates.items() if "/humans/" not in name and "judge_only" not in name)
+    if estimates and (all_figures or any(metric.value is not None for metric in corrected)):
         blocks["Estimates for all cases with an output"] = dict(
             sorted(estimates.items(), key=lambda item: "/pass_rate" in item[0])
         )

@@ -66,7 +66,7 @@ class Matrix:
     down: str
     across: str
     levels: Sequence[str]
-    counts: Sequence[Sequence[int]]
+    counts: Sequence[Sequence[float]]
 
 
 Block = Lines | Table | Plot | Matrix

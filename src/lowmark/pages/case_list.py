@@ -29,9 +29,9 @@ def case_data(
     result: Mapping[str, Any],
     spec: Spec,
     about: Sequence[str] = (),
-    people: Mapping[str, tuple[str, str]] = {},
+    people: Mapping[str, tuple[Sequence[str], str]] = {},
 ) -> dict[str, Any]:
-    """`people` has, for a scorer, their level and each rater's in words. Only columns that a scorer reads are shown."""
+    """`people` has, for a scorer, their medians and their labels in words. Only columns that are read are shown."""
     scores = result["scores"]
     marked = [span["field"] for entry in scores.values() for f in entry.get("findings", ()) for span in f["evidence"]]
     shown = [column for scorer in spec.scorers if scorer.rubric for column in scorer.rubric.columns]
@@ -45,6 +45,7 @@ def case_data(
         "modelVerdict": result.get("model/verdict"),
         "modelOverall": result.get("model/overall"),
         "flags": _flags(result, people),
+        "unknown": _why_unknown(result, spec),
         "why": next(iter(complaints(result)), "")[:300],
         "about": [[name, as_text(case[name])[:200]] for name in about if name in case and name not in names],
         "texts": [[n, "" if case[n] is None else as_text(case[n])] for n in names if n in case],
@@ -52,7 +53,17 @@ def case_data(
     }
 
 
-def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[str, str]]) -> dict[str, Any]:
+def _why_unknown(result: Mapping[str, Any], spec: Spec) -> str:
+    """Why the lack of a veto says nothing, if it does not."""
+    scores = result["scores"]
+    if failed := failures(result):
+        return listed(f"{name} is unscored ({reason})" for name, reason, _ in failed)
+    if any("value" in entry for entry in scores.values()):
+        return ""
+    return "no scorer applies to this case" if len(scores) == len(spec.scorers) else "the judge has not been asked"
+
+
+def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], str]]) -> dict[str, Any]:
     found = {key: entry[key] for key in ("value", "unscored", "detail", "reasoning", "findings") if key in entry}
     found["name"] = f"{MODEL if entry['kind'] == 'model' else ''}{name}"
     if name in people:
@@ -69,7 +80,7 @@ def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[str, 
     return found
 
 
-def _flags(result: Mapping[str, Any], people: Mapping[str, tuple[str, str]]) -> list[str]:
+def _flags(result: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], str]]) -> list[str]:
     vetoes, overall, judged = (
         result.get("model/vetoes", result["vetoes"]),
         result.get("overall"),
@@ -79,7 +90,7 @@ def _flags(result: Mapping[str, Any], people: Mapping[str, tuple[str, str]]) -> 
         "vetoed": vetoes,
         "lowered": len(vetoes) > len(result["vetoes"])
         or (overall is not None and judged is not None and judged < overall),
-        "against": any(result["scores"][name].get("value", level) != level for name, (level, _) in people.items()),
+        "against": any(result["scores"][name].get("value", own[0]) not in own for name, (own, _) in people.items()),
         "unscored": failures(result),
     }
     return [flag for flag in FLAGS if holds[flag]]
@@ -142,11 +153,12 @@ class CaseList:
             f"that need attention. All {self._row:,} are in results.jsonl."
         )
 
-    def _said(self, row: int) -> Iterator[tuple[str, tuple[str, str]]]:
+    def _said(self, row: int) -> Iterator[tuple[str, tuple[Sequence[str], str]]]:
         for scorer, people in self._people.items():
             if not any(mask[row] for mask in people.side.left_out.values()):
-                level = people.scale.levels[people.side.level[row]]
+                side, levels = people.side, people.scale.levels
+                accepted = levels[side.level[row] : (side.level if side.upper is None else side.upper)[row] + 1]
                 each = listed(
                     f"{n} {name}" for name, n in zip(people.scale.levels, people.counts[row], strict=True) if n
                 )
-                yield scorer, (level, f"{level} ({each})")
+                yield scorer, (accepted, f"{side.named(row, levels)} ({each})")

@@ -6,6 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lowmark.pages.figures import unscored_lines
+from lowmark.run.coverage import partial_words
 from lowmark.run.summary import exit_code
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -26,6 +27,8 @@ def junit_xml(name: str, summary: Mapping[str, Any]) -> str:
     counts = {f"{kind}s": str(sum(outcome == kind for *_, outcome in tests)) for kind in ("failure", "error")}
     root = Element("testsuites", counts, tests=str(len(tests)))
     suite = SubElement(root, "testsuite", counts, name=name, tests=str(len(tests)))
+    if partial := summary.get("partial"):
+        SubElement(SubElement(suite, "properties"), "property", name="partial", value=partial_words(partial))
     for title, text, outcome in tests:
         test = SubElement(suite, "testcase", classname=f"lowmark.{name}", name=title)
         SubElement(test, outcome or "system-out", {"message": text} if outcome else {}).text = text

@@ -13,6 +13,7 @@ from lowmark.pages.capabilities import capability_tables
 from lowmark.pages.case_list import CaseList
 from lowmark.pages.figures import figure, grouped, unscored_lines, usage_line, validations
 from lowmark.pages.html import page
+from lowmark.run.coverage import partial_words
 from lowmark.run.metric import Metrics
 
 _MOST_SLICES = 30
@@ -31,6 +32,7 @@ def report_page(
     runs = system.get("runs", 1)
     about = [
         counted(summary["cases"] // runs, "case"),
+        f"partial: {partial_words(summary['partial'])}" if "partial" in summary else "",
         f"{runs} runs" * (runs > 1),
         system.get("name") or system.get("model"),
     ]
@@ -52,13 +54,16 @@ def report_page(
         manifest["name"],
         " · ".join(filter(None, [*about, manifest["started"][:10], f"config {manifest['digests']['config'][:12]}"])),
         cases.data(),
-        scores=[_score(spec, metrics, prefix) for prefix in ("", MODEL) if f"{prefix}verdict/veto" in metrics],
+        scores=[_score(spec, summary, metrics, prefix) for prefix in ("", MODEL) if f"{prefix}verdict/veto" in metrics],
         standing=_standing(summary, metrics),
         plots=[*plots, *capability_tables(manifest, metrics)],
         limit=cases.limit(),
         filters=cases.filters(),
         columns=[*columns, ("why", "first complaint", "words narrow-hides")],
-        tables=[*figure_tables(grouped(metrics)), *sections({"Notes": summary["notes"]})],
+        tables=[
+            *figure_tables(grouped(metrics)),
+            *sections({"Notes": summary["notes"], "Columns": summary["columns"]}),
+        ],
     )
 
 
@@ -72,7 +77,7 @@ def _lead(spec: Spec, metrics: Metrics, prefix: str) -> str:
     return next(name for name in (f"{prefix}score/overall", *names, f"{prefix}verdict/veto") if name in metrics)
 
 
-def _score(spec: Spec, metrics: Metrics, prefix: str) -> dict[str, Any]:
+def _score(spec: Spec, summary: Mapping[str, Any], metrics: Metrics, prefix: str) -> dict[str, Any]:
     def count(name: str) -> int:
         metric = metrics.get(f"{prefix}verdict/{name.lower()}")
         return round((metric.value or 0) * metric.n) if metric else 0
@@ -86,6 +91,7 @@ def _score(spec: Spec, metrics: Metrics, prefix: str) -> dict[str, Any]:
         "figure": shown,
         "verdicts": {verdict: n for verdict in ("PASS", "PARTIAL", "FAIL", "UNKNOWN") if (n := count(verdict))},
         "vetoed": count("veto"),
+        "unknown": summary["unscored"]["cases"] if prefix and f"{prefix}verdict/pass" not in metrics else 0,
         "remark": shown.remark
         + (f". On the same cases, the checks alone give {figure('score/', unjudged)}." if unjudged else ""),
     }

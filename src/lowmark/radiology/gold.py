@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lowmark.core.text import as_text
+from lowmark.files.cells import structure_in
 from lowmark.radiology.finding import Mention
 from lowmark.radiology.reading import read_text
 from lowmark.radiology.status import SIDES, STATUSES
@@ -15,9 +16,10 @@ GOLD = "gold"
 
 def gold_mentions(gold: Any, vocabulary: Vocabulary, language: str, exam: str) -> Iterator[Mention]:
     """`gold` is text, a list of texts or of {finding, side, status, urgency}, or a status by finding."""
-    items = gold.get("findings", [gold]) if isinstance(gold, dict) else gold
-    if isinstance(gold, dict) and not {"findings", "finding"} & set(gold):
-        items = [{"finding": name, "status": status} for name, status in gold.items()]
+    items = structure_in(gold)
+    if isinstance(items, dict):
+        by_name = [{"finding": name, "status": status} for name, status in items.items()]
+        items = items.get("findings", [items] if "finding" in items else by_name)
     for item in items if isinstance(items, list) else [items]:
         entry = {"finding": item} if isinstance(item, str) else item
         if not isinstance(entry, dict) or not isinstance(entry.get("finding"), str):

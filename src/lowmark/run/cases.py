@@ -7,8 +7,9 @@ from typing import IO, Any
 
 from lowmark.config.schema import HUMAN
 from lowmark.core.case import ATTEMPT, FIELDS
-from lowmark.core.errors import InputError, Place, choices, excerpt
+from lowmark.core.errors import InputError, Place, choices, excerpt, listed
 from lowmark.core.text import is_blank
+from lowmark.files.cells import alternatives_in, structure_in
 from lowmark.files.records import Row
 from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.spool import Spool
@@ -41,6 +42,22 @@ class Layout:
     def known(self) -> list[str]:
         return [*FIELDS, *self.mapping.values(), *self.wanted, *self.labels, "system"]
 
+    def texts(self) -> dict[str, Callable[[Any], Any] | None]:
+        """The columns of the fields, each with how a spreadsheet's cell holds its lists and objects."""
+        readers = {"reference": alternatives_in, "gold": structure_in, "criteria": structure_in}
+        return {self.mapping.get(field, field): readers.get(field) for field in FIELDS}
+
+    def described(self, columns: Collection[str]) -> str:
+        fields = {self.mapping.get(field, field): field for field in FIELDS}
+        roles = {
+            "fields": [
+                name if fields[name] == name else f"{fields[name]} from {name}" for name in columns if name in fields
+            ],
+            "labels": [name for name in columns if self._is_label(name)],
+            "metadata": [name for name in columns if name not in fields and not self._is_label(name)],
+        }
+        return "; ".join(f"{role}: {listed(names)}" for role, names in roles.items() if names)
+
     def split(self, cells: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The case, with its fields first and without its blanks, and the labels that stood in its row."""
         # A mapped column leaves the metadata, or a scorer without gold could read the reference by its old name.
@@ -67,7 +84,10 @@ class Cases(Spool):
         self.labels: list[Row] = []
         self.found: dict[str, None] = {}
         """The table's columns, as it names them."""
+        self.partial: dict[str, int | None] | None = None
+        """Where the limit left rows out: the `cases` that were read, `of` how many. An iterator's are not counted."""
         super().__init__(spool, self._checked(table, layout, limit, notes))
+        self.columns = f"{self.place}: {layout.described(self.found)}"
         if not self.index:
             raise InputError("there are no cases", "Add a row for each, with at least an output.", self.place)
 
@@ -75,7 +95,8 @@ class Cases(Spool):
         lines: list[int | None] = []
         id_column = layout.mapping.get("id", "id")
         has_ids = None
-        for place, cells in islice(read_table(table, "cases", layout.known(), notes), limit):
+        rows = read_table(table, "cases", layout.known(), notes, layout.texts())
+        for place, cells in islice(rows, limit):
             has_ids = id_column in cells if has_ids is None else has_ids
             name = name_in(cells.get(id_column))
             if has_ids != bool(name) or isinstance(cells.get(id_column), (dict, list)):
@@ -98,3 +119,16 @@ class Cases(Spool):
             if labels:
                 self.labels.append((place, {"id": name, **labels}))
             yield case
+        if rest := _rows_left(rows, 1 if isinstance(table, Iterator) else None):
+            self.partial = {"cases": len(lines), "of": None if isinstance(table, Iterator) else len(lines) + rest}
+
+
+def _rows_left(rows: Iterator[Row], most: int | None) -> int:
+    """A bad row past the limit ends the count, and not the run."""
+    count = 0
+    try:
+        for _ in islice(rows, most):
+            count += 1
+    except InputError:
+        count += 1
+    return count

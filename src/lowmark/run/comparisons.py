@@ -8,7 +8,8 @@ from typing import Any
 from lowmark import stats
 from lowmark.config.catalogue import MODEL
 from lowmark.config.names import HEADLINE, Pair, correlation_stem, pairs_of, people_stem, two_level_side
-from lowmark.config.schema import HUMAN, Spec
+from lowmark.config.schema import HUMAN, ScorerEntry, Spec
+from lowmark.core.scale import Ordinal
 from lowmark.run import agreement, estimates
 from lowmark.run.metric import Metric
 from lowmark.run.raters import among_people
@@ -17,6 +18,7 @@ from lowmark.run.scope import Scope
 from lowmark.run.sides import People, Side, scorer_side, shared_cases
 from lowmark.run.tally import Tally
 from lowmark.stats.alt import EPSILON
+from lowmark.stats.bootstrap import UNBOUNDED, Bounds
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Link:
     a: str
     b: str
     classes: str | None
+    ranges: Mapping[str, Bounds]
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Comparisons:
             if self.is_labelled(side) and self.only_scale in (None, people.scale.name):
                 name, scales = people.scale.name, len(self.people)
                 add(people_stem(name, scales), among_people(people, scope))
-                add(people_stem(name, scales, "estimate"), estimates.alone(people.side, people.scale, scope))
+                add(people_stem(name, scales, "estimate"), estimates.alone(people, people.scale, scope))
         for pair in self.pairs:
             a = self.side(pair.a)
             metrics = agreement.between(a, self.side(pair.b), pair.scale, scope)
@@ -79,19 +82,39 @@ class Comparisons:
         return {p.stem(): agreement.confusion(self.side(p.a), self.side(p.b), p, scope) for p in pairs}
 
     def _correlated(self, link: Link, scope: Scope) -> dict[str, Metric]:
-        a, b = (self.side(name) for name in ((link.b, link.a) if link.classes == link.a else (link.a, link.b)))
+        first, second = (link.b, link.a) if link.classes == link.a else (link.a, link.b)
+        a, b, ranges = self.side(first), self.side(second), (link.ranges[first], link.ranges[second])
         both, excluded = shared_cases([a.left_out, b.left_out], scope)
-        found = agreement.on_numbers(a.number[both], b.number[both], scope.clusters_of(both))
+        found = agreement.on_numbers(a.number[both], b.number[both], ranges, scope.clusters_of(both))
         if link.classes:
-            found["auc"] = stats.auc(a.number[both], b.level[both], clusters=scope.clusters_of(both))
+            found["auc"] = stats.auc(a.number[both], b.level[both], bounds=ranges[0], clusters=scope.clusters_of(both))
         return {name: Metric.of(estimate, excluded) for name, estimate in found.items()}
 
 
 def comparisons_of(spec: Spec, tally: Tally, ratings: Mapping[str, Ratings], judges: bool) -> Comparisons:
     pairs = [pair for pair in pairs_of(spec) if judges or not pair.is_model]
-    links = [Link(correlation_stem(spec, c), c.a, c.b, two_level_side(spec, c)) for c in spec.correlations]
+    links = [
+        Link(
+            correlation_stem(spec, c),
+            c.a,
+            c.b,
+            two_level_side(spec, c),
+            {side: _range(spec, side) for side in (c.a, c.b)},
+        )
+        for c in spec.correlations
+    ]
     links = [link for link in links if judges or not link.stem.startswith(MODEL)]
     named = {
         side for each in (pairs, links) for item in each for side in (item.a, item.b) if not side.startswith(HUMAN)
     }
     return Comparisons(tally.cases, ratings, {side: scorer_side(spec, tally, side) for side in named}, pairs, links)
+
+
+def _range(spec: Spec, side: str) -> Bounds:
+    name, _, measure = side.partition("/")
+    owner = spec.scorer(name) or spec.human_scale(name)
+    assert owner
+    scale = owner.measure_bounds(measure) if measure and isinstance(owner, ScorerEntry) else owner.scale
+    if isinstance(scale, Ordinal):
+        return scale.numbers[0], scale.numbers[-1]
+    return (scale.min, scale.max) if scale else UNBOUNDED

@@ -13,11 +13,13 @@ from lowmark.config.loading import Config
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.case import case_from_row, repeat_of
 from lowmark.core.combiner import Veto, combine
-from lowmark.core.outcome import SKIPPED, Outcome, Unscored
+from lowmark.core.outcome import SKIPPED, Outcome, Unscored, outcome_from, outcome_json
+from lowmark.core.secrets import redacted_json, secrets
 from lowmark.judging.budget import Budget
-from lowmark.judging.client import Client, Instead
+from lowmark.judging.cache import CacheOption
+from lowmark.judging.client import Client, EarlierReplies, Instead
 from lowmark.judging.exchange import Call, Question
-from lowmark.judging.judge import Judge
+from lowmark.judging.identity import Identity
 from lowmark.judging.loop import submit
 from lowmark.run.result import Result, result_of
 from lowmark.run.scoring import Ask, CaseRow, Groups, Judged, run_check, run_judges, settled, system_failure
@@ -45,15 +47,16 @@ class Live:
 
     def __init__(
         self,
-        cache: Path,
+        cache: CacheOption,
         config: Config,
         judges: bool,
         budget: Budget | None = None,
         instead: Instead | None = None,
         unusable: Path | None = None,
+        earlier: EarlierReplies | None = None,
     ) -> None:
         is_asked = judges and any(scorer.judges for scorer in config.spec.scorers)
-        self._client = Client(cache, budget, instead, unusable) if is_asked else None
+        self._client = Client(cache, budget, instead, unusable, earlier) if is_asked else None
 
     def for_case(self, case: CaseRow) -> tuple[Mapping[str, Outcome], Ask]:
         return {}, self._ask
@@ -62,9 +65,11 @@ class Live:
         if self._client:
             submit(self._client.close()).result()
 
-    def _ask(self, scorer: str, judge: Judge, question: Question, repeat: int, calls: list[Call]) -> Awaitable[Outcome]:
+    def _ask(
+        self, scorer: str, identity: Identity, question: Question, repeat: int, calls: list[Call]
+    ) -> Awaitable[Outcome]:
         assert self._client
-        return self._client.ask(self._client.line(judge), question, repeat, calls)
+        return self._client.ask(identity, question, repeat, calls)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +122,7 @@ class _Engine:
         }
         self._taught = [s.entry for s in self._scorers if getattr(s.entry.rubric, "examples", None)]
         self._most_active = 2 * sum(judge.concurrency for s in self._scorers for judge in s.entry.judges) + 1
+        self._secrets = secrets()
         self._active = self._done = 0
         self._ended: queue.SimpleQueue[Future[dict[str, Judged]]] = queue.SimpleQueue()
         self.waiting: deque[_Started] = deque()
@@ -181,6 +187,9 @@ class _Engine:
     def _finish(self, started: _Started) -> Finished:
         case, judged = started.case, started.judging.result() if started.judging else {}
         outcomes = started.outcomes | {name: found.outcome for name, found in judged.items()}
+        # Whatever a check, a judge or a server said leaves the engine here.
+        if self._secrets and any(map(repr(outcomes).__contains__, self._secrets)):
+            outcomes = {name: outcome_from(redacted_json(outcome_json(each))) for name, each in outcomes.items()}
         result = result_of(case["id"], repeat_of(case), self._policy, outcomes, started.failure)
         for entry in self._taught:
             if entry.rubric and entry.rubric.has_example(case_from_row(case)):

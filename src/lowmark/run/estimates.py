@@ -13,20 +13,23 @@ from lowmark.run.sides import People, Side, shared_cases, unusable
 from lowmark.stats.bootstrap import Bounds, Floats
 
 
-def targets(side: Side, scale: HumanScale) -> Iterator[tuple[str, Floats, Bounds]]:
-    """Each thing that is estimated, with the side's value for each case."""
+def targets(source: Side | People, scale: HumanScale) -> Iterator[tuple[str, Floats, Bounds]]:
+    """Each thing that is estimated, with each case's value.
+
+    People's pass is the share of a case's raters who pass it. That of their median would move with their number.
+    """
     if not scale.nominal:
-        yield "mean", side.number, (scale.scale.numbers[0], scale.scale.numbers[-1])
+        yield "mean", (source.side if isinstance(source, People) else source).number, scale.bounds
     if scale.pass_level:
-        level = scale.levels.index(scale.pass_level)
-        yield "pass_rate", (side.level == level if scale.nominal else side.level >= level).astype(float), (0, 1)
+        votes = source.votes if isinstance(source, People) else np.eye(len(scale.levels))[source.level]
+        yield "pass_rate", votes @ np.array(scale.passes, dtype=float) / np.maximum(votes.sum(axis=1), 1), (0, 1)
 
 
-def alone(side: Side, scale: HumanScale, scope: Scope) -> dict[str, Metric]:
-    cases, excluded = shared_cases([side.left_out], scope)
+def alone(source: Side | People, scale: HumanScale, scope: Scope) -> dict[str, Metric]:
+    cases, excluded = shared_cases([source.missing if isinstance(source, People) else source.left_out], scope)
     return {
         name: Metric.of(stats.mean(values[cases], bounds=bounds, clusters=scope.clusters_of(cases)), excluded)
-        for name, values, bounds in targets(side, scale)
+        for name, values, bounds in targets(source, scale)
     }
 
 
@@ -39,17 +42,18 @@ def corrected(judge: Side, people: People, scope: Scope) -> dict[str, Metric]:
     outside = {reason: mask for reason, mask in judge.left_out.items() if reason in (MISSING_OUTPUT, NOT_APPLICABLE)}
     cases, excluded = shared_cases([outside], scope)
     scored = ~unusable(judge.left_out, len(cases))
-    unlabelled = unusable(people.side.left_out, len(cases))
+    unlabelled = unusable(people.missing, len(cases))
     uncorrected = alone(judge, people.scale, scope)
     found: dict[str, Metric] = {}
     for (name, said, bounds), (_, given, _) in zip(
-        targets(judge, people.scale), targets(people.side, people.scale), strict=True
+        targets(judge, people.scale), targets(people, people.scale), strict=True
     ):
         labels = np.where(unlabelled, np.nan, given)[cases]
         estimate = stats.ppi_mean(
             labels,
             np.where(scored, said, uncorrected[name].value or 0)[cases],
             bounds=bounds,
+            strata=np.where(scored, judge.level, -1)[cases],
             clusters=scope.clusters_of(cases),
         )
         found |= {name: Metric.of(estimate, excluded), f"{name}_judge_only": uncorrected[name]}

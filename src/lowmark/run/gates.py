@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowmark.config.catalogue import MODEL, summaries
+from lowmark.config.names import STUDIED
 from lowmark.config.schema import Gate, Spec
 from lowmark.config.suite import Suite, unmet
 from lowmark.core.errors import listed
 from lowmark.core.scale import UNIT
+from lowmark.run.coverage import LEAST_COVERAGE, Partial, covered_share, partial_words, why_uncovered
 from lowmark.run.metric import Metric, Metrics, in_words
 
 Slices = Mapping[str, Mapping[str, Metrics]]
@@ -47,6 +49,7 @@ def check_gates(
     judges: bool,
     baseline: Baseline | None = None,
     suite: Suite | None = None,
+    partial: Partial | None = None,
 ) -> Iterator[GateResult]:
     for gate in gates:
         if gate.requires:
@@ -57,10 +60,11 @@ def check_gates(
             if gate.metric.startswith(MODEL) and not judges:
                 value, passed, reason = None, False, "unknown, because the judges were off (--no-judge)"
             else:
-                value, passed, reason = _check(gate, found)
+                value, passed, reason = _check(gate, found, partial)
             if passed and gate.needs_baseline:
                 assert value is not None
                 passed, reason = _against(gate, value, reason, _before(baseline, gate.metric, name))
+            reason += f" (a partial run, of {partial_words(partial)})" if partial else ""
             yield GateResult(gate.metric, _rule(gate), passed, value, reason, name or None)
 
 
@@ -88,12 +92,12 @@ def _named(name: str, metrics: Metrics) -> Metric:
     if name not in metrics:
         family = name.removeprefix(MODEL).partition("/")[0]
         return Metric(None, 0, reason=_ABSENT.get(family, "no case reported it"))
-    # The winning rate's n counts raters. Its coverage is that of the cases behind it.
-    cases = metrics.get(name.replace("/alt_test_winning_rate", "/alt_test_advantage"), metrics[name]).n
-    return replace(metrics[name], n=cases)
+    # The winning rate's n counts raters, and a corrected estimate's labels. Their coverage is of the cases behind them.
+    cases = metrics.get(name.replace("/alt_test_winning_rate", "/alt_test_advantage"), metrics[name])
+    return replace(metrics[name], n=metrics.get(f"{name}_judge_only", cases).n)
 
 
-def _check(gate: Gate, metric: Metric) -> tuple[float | None, bool, str]:
+def _check(gate: Gate, metric: Metric, partial: Partial | None) -> tuple[float | None, bool, str]:
     value = metric.value
     if gate.use != "estimate":
         value = metric.ci[gate.use == "upper_bound"] if metric.ci else None
@@ -106,6 +110,7 @@ def _check(gate: Gate, metric: Metric) -> tuple[float | None, bool, str]:
         return value, False, f"{found}, over {gate.max:g}"
     # An undecided case cannot help a verdict's share over a floor, but it can keep one under a ceiling.
     lost = _lost_coverage(gate, metric, not gate.max is gate.max_rise is gate.min_coverage is None)
+    lost = lost or _too_few_cases(gate, metric, partial)
     return (value, False, f"{found}, but {lost}") if lost else (value, True, found)
 
 
@@ -117,6 +122,18 @@ def _lost_coverage(gate: Gate, metric: Metric, counts_undecided: bool) -> str | 
     lost = in_words({**metric.excluded, "undecided": undecided} if undecided else metric.excluded)
     allowed = "min_coverage would allow some" if gate.min_coverage is None else f"under {gate.min_coverage:g}"
     return f"failures leave a coverage of {coverage:.4g} ({lost}); {allowed}"
+
+
+def _too_few_cases(gate: Gate, metric: Metric, partial: Partial | None = None) -> str | None:
+    family = gate.metric.removeprefix(MODEL)
+    if family.startswith("probe/"):  # a probe leaves out the cases that it would not change
+        return None
+    partial = None if family.startswith((*STUDIED, "validation/")) else partial
+    share, least = covered_share(metric, partial), LEAST_COVERAGE if gate.min_coverage is None else gate.min_coverage
+    if share >= min(least, LEAST_COVERAGE) - _SLACK:
+        return None
+    allowed = "under half; min_coverage would allow fewer" if gate.min_coverage is None else f"under {least:g}"
+    return f"it covers {share:.4g} of the cases ({why_uncovered(metric, partial)}), {allowed}"
 
 
 def _before(baseline: Baseline | None, metric: str, where: str) -> Metric:
@@ -132,7 +149,7 @@ def _against(gate: Gate, value: float, found: str, before: Metric) -> tuple[bool
     if gate.use == "upper_bound" and gate.max_drop is not None:
         return False, "unknown, because an upper bound would hide a drop; write use: lower_bound"
     # Failures that lowered the baseline would make a regression look like none.
-    if lost := _lost_coverage(gate, before, counts_undecided=True):
+    if lost := _lost_coverage(gate, before, counts_undecided=True) or _too_few_cases(gate, before):
         return False, f"unknown, because in the baseline {lost}"
     if gate.min_retained is not None and before.value < 0:
         return False, "unknown, because a share of a baseline under 0 means nothing"

@@ -1,8 +1,9 @@
 """All that a run is given, read and checked before any call is paid for."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +18,8 @@ from lowmark.files.table import Table, name_in, place_of
 from lowmark.run.cases import Cases, Layout
 from lowmark.run.engine import active_scorers
 from lowmark.run.gates import idle_gates
+from lowmark.run.holdout import Holdout, holdout_of, labelled_items
+from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import Label, LabelReader
 from lowmark.run.ratings import Ratings, for_cases, ratings_of
 from lowmark.run.scope import Scopes
@@ -39,6 +42,22 @@ class Inputs:
     cluster: str | None
     validations: Sequence[Validation]
     notes: list[str]
+    columns: Sequence[str]
+    """For each table that was read, which columns were taken for what."""
+    projects: Sequence[Path]
+
+    @cached_property
+    def holdout(self) -> Holdout | None:
+        return holdout_of(labelled_items(self.ratings, self._first_run()), self.projects)
+
+    def visible_ratings(self, notes: list[str]) -> Mapping[str, Ratings]:
+        if not self.holdout:
+            return self.ratings
+        notes.append(self.holdout.note(self.ratings, self._first_run()))
+        return self.holdout.applied_to(self.ratings, self._first_run())
+
+    def _first_run(self) -> Iterator[dict[str, Any]]:
+        return islice(self.cases, len(self.given.index))
 
 
 def read_inputs(
@@ -52,6 +71,7 @@ def read_inputs(
     by: Sequence[str],
     cluster: str | None,
     seen: Mapping[str, str] | None = None,
+    raters: Sequence[str] = (),
 ) -> Inputs:
     """`seen` is given where a system supplies the outputs: the columns that it needs, each with what wants it."""
     spec, mapping = config.spec, {**config.spec.fields, **mapping}
@@ -64,7 +84,10 @@ def read_inputs(
         if not spec.human_scales:
             remedy = "Add human_scales: [{name: expert, levels: [...]}] and an agreement to the config."
             raise InputError("the config declares no scale for these labels", remedy, place_of(labels, "labels"))
-        reader.add(reader.rows(labels, numbered=shared, id_column=mapping.get("id", "id")))
+        of_labels = {role: mapping.pop(role) for role in ("rater", "level") if role in mapping}
+        reader.add(
+            reader.rows(labels, LabelOptions(raters, of_labels | {"id": mapping.get("id", "id")}), numbered=shared)
+        )
         if not reader.labels and not notes:
             notes.append("The labels table holds no labels.")
 
@@ -96,7 +119,21 @@ def read_inputs(
             notes += scorer.method.check.notes(cases.filled)
     scopes = Scopes(cases, len(cases), list(slices), cluster)
     validations = list(validations_of(config)) if judges else []
-    return Inputs(cases, cases, reader.labels, ratings, scopes, judges, list(slices), cluster, validations, notes)
+    columns = [cases.columns, *reader.tables]
+    return Inputs(
+        cases,
+        cases,
+        reader.labels,
+        ratings,
+        scopes,
+        judges,
+        list(slices),
+        cluster,
+        validations,
+        notes,
+        columns,
+        config.projects,
+    )
 
 
 def with_outputs(inputs: Inputs, spec: Spec, cases: Spool, are_new: bool) -> Inputs:

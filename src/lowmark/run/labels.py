@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,12 +12,21 @@ from lowmark.core.case import FIELDS
 from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.core.text import fold, is_blank
 from lowmark.files.records import Row
-from lowmark.files.table import Table, name_in, read_table
+from lowmark.files.table import Table, name_in, place_of, read_table
+from lowmark.run.label_columns import LabelOptions, Roles, roles_of
 
+_ABOUT_A_LABEL = ("id", "scale", "system", "output_digest")
 _NOT_RATERS = (
     *FIELDS,
-    *("scale", "rater", "level", "system", "output_digest"),
-    *("comment", "comments", "note", "notes", "reasoning", "Unnamed: 0"),
+    *_ABOUT_A_LABEL,
+    "rater",
+    "level",
+    "comment",
+    "comments",
+    "note",
+    "notes",
+    "reasoning",
+    "Unnamed: 0",
 )
 _MOST_SEEN = 20_000
 
@@ -34,21 +44,27 @@ class Label(NamedTuple):
 class LabelReader:
     """Gathers labels on the declared scales. `columns` are those in which it found them.
 
+    `tables` says of each table which columns were taken for what. The `unnamed` raters are called after their file or
+    their one column, for want of a name.
+
     With `any_scale`, every scale that a table names has that one's levels, and is added to `scales`.
     """
 
     def __init__(self, scales: Sequence[HumanScale], notes: list[str], any_scale: HumanScale | None = None) -> None:
         self.labels: list[Label] = []
         self.columns: set[str] = set()
+        self.tables: list[str] = []
+        self.unnamed: set[str] = set()
         self.scales = list(scales)
         self._notes, self._any_scale = notes, any_scale
         self._by_column = {column: scale for scale in scales for column in scale.label_columns}
         self._named: dict[str, HumanScale | None] = {scale.name: scale for scale in scales}
         self._levels: dict[tuple[str, str], int] = {}
+        self._indexes: dict[str, int | None] = {}
         self._other_scales: Counter[str] = Counter()
         self._off_scale: dict[str, InputError] = {}
         self._passed_over = set(_NOT_RATERS)
-        self._unnamed = "rater"
+        self._file_rater = "rater"
 
     def take_as_raters(self, *columns: str) -> None:
         self._passed_over.difference_update(columns)
@@ -56,29 +72,72 @@ class LabelReader:
     def rows(
         self,
         table: Table,
+        options: LabelOptions,
         *,
         numbered: bool = False,
-        id_column: str = "id",
         beside: Sequence[str] = (),
         with_folder: bool = False,
     ) -> Iterator[Row]:
         """A table's rows, for `add`. `numbered` lets them do without ids, and the columns `beside` are not raters."""
         self._passed_over.update(beside)
+        self._passed_over.difference_update(options.raters)
         # Sheets that come back from several people are told apart by their names.
-        self._unnamed = "rater"
+        self._file_rater = "rater"
         if isinstance(table, (str, os.PathLike)):
-            self._unnamed = (f"{Path(table).resolve().parent.name}/" if with_folder else "") + Path(table).stem
-        known = [*_NOT_RATERS, id_column, *self._by_column, *beside]
-        for number, (place, cells) in enumerate(read_table(table, "labels", known, self._notes), 1):
+            self._file_rater = (f"{Path(table).resolve().parent.name}/" if with_folder else "") + Path(table).stem
+        rows = self._with_ids(table, options, numbered, beside)
+        seen = list(islice(rows, 1))
+        if not seen:
+            return
+        # A row for each label may be a million rows, and its header says all.
+        seen += [] if {"rater", "level"} <= set(seen[0][1]) else rows
+        place = place_of(table, "labels")
+        roles = roles_of(
+            [cells for _, cells in seen], options, self._by_column, self._passed_over, self._level_of, place
+        )
+        self.tables.append(f"{place}: {roles}")
+        self.columns.update(roles.levels)
+        unnamed = self._unnamed_in(roles, options)
+        if options.rated_by and not unnamed:
+            raise InputError("--rated-by is for a table that names no rater", "Leave it out.", place)
+        self.unnamed.update(() if options.rated_by else unnamed)
+        kept = {*_ABOUT_A_LABEL, *roles.levels, *beside}
+        is_plain = roles.rater == "rater" and roles.levels == ["level"]
+        for where, cells in chain(seen, rows):
+            if not is_plain:
+                rater = {"rater": cells.get(roles.rater) if roles.rater else options.rated_by}
+                cells = {name: cell for name, cell in cells.items() if name in kept}
+                cells |= rater if roles.rater or options.rated_by else {}
+            yield where, cells
+
+    def _with_ids(self, table: Table, options: LabelOptions, numbered: bool, beside: Sequence[str]) -> Iterator[Row]:
+        id_column = options.mapping.get("id", "id")
+        known = [*_NOT_RATERS, *options.mapping.values(), *options.raters, *options.models, *self._by_column, *beside]
+        rows = read_table(table, "labels", known, self._notes, {id_column: None})
+        for number, (place, cells) in enumerate(rows, 1):
             if id_column != "id" and id_column in cells:
                 cells["id"] = cells.pop(id_column)
             if "id" not in cells:
                 if not numbered:
-                    raise InputError(
-                        "labels need an id column", f"The columns are: {listed(cells)}. Name one id.", place
-                    )
+                    remedy = f"The columns are: {listed(cells)}. Name the right one with --map id=COLUMN."
+                    raise InputError("labels need an id column", remedy, place)
                 cells["id"] = number
             yield place, cells
+
+    def _unnamed_in(self, roles: Roles, options: LabelOptions) -> list[str]:
+        if roles.rater or options.raters:
+            return []
+        listed_as_raters = {column for scale in self.scales for column in scale.columns or ()}
+        own = [name for name in roles.levels if name in self._by_column or len(roles.levels) == 1]
+        return [self._file_rater if name == "level" else name_in(name) for name in own if name not in listed_as_raters]
+
+    def _level_of(self, value: Any) -> int | None:
+        """Its index on the first scale that has it."""
+        if (text := str(value)) not in self._indexes:
+            scales = [*self.scales, *filter(None, [self._any_scale])]
+            found = (scale.levels.index(level) for scale in scales if (level := scale.scale.read(value)) is not None)
+            self._indexes[text] = next(found, None)
+        return self._indexes[text]
 
     def add(self, rows: Iterable[Row]) -> None:
         # But for its id, a row is nearly always one that was seen before, and reading it is most of the cost.
@@ -126,14 +185,12 @@ class LabelReader:
     ) -> Iterator[tuple[str, HumanScale, str, Any]]:
         """The column, scale, rater and value of each label in a row. Those on other scales are counted in `others`."""
         rater, named = name_in(cells.get("rater")), name_in(cells.get("scale"))
-        if "level" in cells:
-            columns = ["level"]
-        elif not (columns := [column for column in cells if column in self._by_column]):
-            columns = [column for column in cells if column not in self._passed_over]
-            if rater and len(columns) > 1 and not self._any_scale:
-                remedy = f"Name that column level, or after its scale ({listed(s.name for s in self.scales)})."
-                raise InputError(f"it is not clear which of {listed(columns)} holds the level", remedy, place)
-        self.columns.update(columns)
+        columns = ["level"] if "level" in cells else [column for column in cells if column not in self._passed_over]
+        if rater and not self._any_scale and sum(column not in self._by_column for column in columns) > 1:
+            remedy = (
+                f"Name that column with --map level=COLUMN, or after its scale ({listed(s.name for s in self.scales)})."
+            )
+            raise InputError(f"it is not clear which of {listed(columns)} holds the level", remedy, place)
         for column in columns:
             if is_blank(value := cells[column]):
                 continue
@@ -146,7 +203,7 @@ class LabelReader:
                 each = value.items() if isinstance(value, dict) else enumerate(value, 1)
                 yield from ((column, scale, str(who), level) for who, level in each if not is_blank(level))
             else:
-                yield column, scale, rater or (self._unnamed if column == "level" else name_in(column)), value
+                yield column, scale, rater or (self._file_rater if column == "level" else name_in(column)), value
 
     def _scale(self, name: str, place: Place) -> HumanScale | None:
         if not name and len(self.scales) > 1:
@@ -167,7 +224,7 @@ class LabelReader:
             return self._levels.setdefault(key, scale.levels.index(level))
         remedy = f"Write one of: {listed(scale.levels)}. Leave the cell empty for a case that was not rated."
         if column != "level" and column not in self._by_column:
-            remedy += f" If '{column}' is not a rater, remove it, or list the raters as the scale's columns."
+            remedy += f" If '{column}' is not a rater, name those that are with --raters."
         error = InputError(f"{excerpt(value)} in '{column}' is not a level of '{scale.name}'", remedy, place)
         if not self._any_scale:
             raise error

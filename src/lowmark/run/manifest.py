@@ -15,7 +15,9 @@ from lowmark.run.result import RULES
 
 FROM_CASES = {"source": "cases"}
 LIVE = ("command", "function", "model")
-OF_A_CHECK = ("source", "check_version", "group_by")
+OF_A_CHECK = ("source", "check_version", "group_by", "imports")
+STATISTICS = 2
+"""The version of the methods that turn results into metrics, intervals and gates. A run without one has the first."""
 
 
 def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> dict[str, Any]:
@@ -24,9 +26,12 @@ def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> di
     return {
         "lowmark": __version__,
         "rules": RULES,
+        "statistics": STATISTICS,
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "name": config.name,
         "cases": len(inputs.cases),
+        **({"partial": inputs.given.partial} if inputs.given.partial else {}),
+        **({"holdout": inputs.holdout.json()} if inputs.holdout else {}),
         "system": dict(system),
         "judges": inputs.judges,
         "cluster": inputs.cluster,
@@ -39,7 +44,11 @@ def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> di
             **asked,
         },
         # With these, a check's digest can be made again without its code.
-        "checks": {s.entry.id: {key: s.rules[key] for key in OF_A_CHECK} for s in config.scorers if s.entry.uses},
+        "checks": {
+            s.entry.id: {k: s.rules[k] for k in OF_A_CHECK if k in s.rules} for s in config.scorers if s.entry.uses
+        },
+        # And with these a judge's, on a machine that would send it elsewhere.
+        "endpoints": {s.entry.id: s.rules.get("endpoints") for s in config.scorers if s.entry.judges},
         "opaque": [scorer.entry.id for scorer in config.scorers if scorer.rules.get("source") == OPAQUE],
         "config": config.resolved(),
     }

@@ -8,13 +8,16 @@ from lowmark.core.errors import choices
 from lowmark.core.outcome import is_failure
 from lowmark.stats.estimate import NO_CASES, Estimate
 
+_COUNTS = ("undecided", "unexamined", "out_of_scope")
+
 
 @dataclass(frozen=True)
 class Metric:
     """`value` from `n` cases, with its 95% interval and the count of cases left out for each reason.
 
     An unknown `value` or `ci` is None, and `reason` says why. A verdict's share leaves out no case; `undecided` counts
-    those whose verdict a failure left open.
+    those whose verdict a failure left open, and `unexamined` those to which no scorer applied. `out_of_scope` counts
+    the excluded cases that the config itself does not mean it for.
     """
 
     value: float | None
@@ -23,6 +26,8 @@ class Metric:
     excluded: Mapping[str, int] = field(default_factory=dict)
     reason: str | None = None
     undecided: int = 0
+    unexamined: int = 0
+    out_of_scope: int = 0
 
     @classmethod
     def of(cls, estimate: Estimate, excluded: Mapping[str, int], undecided: int = 0) -> Self:
@@ -37,11 +42,12 @@ class Metric:
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Self:
         ci = entry["ci"] and (entry["ci"][0], entry["ci"][1])
-        return cls(entry["value"], entry["n"], ci, entry["excluded"], entry.get("reason"), entry.get("undecided", 0))
+        counts = {name: entry.get(name, 0) for name in _COUNTS}
+        return cls(entry["value"], entry["n"], ci, entry["excluded"], entry.get("reason"), **counts)
 
     def json(self) -> dict[str, Any]:
         entry = {"value": self.value, "n": self.n, "ci": self.ci and list(self.ci), "excluded": dict(self.excluded)}
-        return entry | {key: value for key, value in (("reason", self.reason), ("undecided", self.undecided)) if value}
+        return entry | {key: value for key in ("reason", *_COUNTS) if (value := getattr(self, key))}
 
     @property
     def failed(self) -> int:

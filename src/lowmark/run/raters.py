@@ -11,14 +11,17 @@ from lowmark.core.text import in_name
 from lowmark.run.agreement import leniency
 from lowmark.run.metric import Metric
 from lowmark.run.scope import Scope
-from lowmark.run.sides import People, shared_cases
+from lowmark.run.sides import PairedLevels, People, shared_cases
 from lowmark.stats.intraclass import FORMS
 
 MOST_RATERS = 50
 
 
 def among_people(people: People, scope: Scope) -> dict[str, Metric]:
-    panel, clusters = people.panel.only(scope.inside), scope.clusters_of(scope.inside)
+    """Of the cases that have two ratings or more."""
+    sizes = people.panel.sizes
+    cases = scope.inside & (sizes > 1)
+    panel, clusters = people.panel.only(cases), scope.clusters_of(cases)
     found = {}
     if not people.scale.nominal:
         found["alpha_ordinal"] = stats.alpha(panel, "ordinal", clusters=clusters)
@@ -28,9 +31,11 @@ def among_people(people: People, scope: Scope) -> dict[str, Metric]:
     found["gwet_ac1"] = stats.gwet_ac1(panel, levels=len(people.scale.levels), clusters=clusters)
     if not people.scale.nominal:
         found |= {f"icc_{form}": stats.icc(panel, form, clusters=clusters) for form in FORMS}
-    labelled = int(np.count_nonzero(panel.sizes))
+    labelled = int(np.count_nonzero(sizes[scope.inside]))
     metrics = {
-        name: Metric.of(estimate, {UNLABELLED: panel.items - labelled, TOO_FEW_RATERS: labelled - estimate.n})
+        name: Metric.of(
+            estimate, {UNLABELLED: int(scope.inside.sum()) - labelled, TOO_FEW_RATERS: labelled - estimate.n}
+        )
         for name, estimate in found.items()
     }
     return metrics | dict(_each_against_the_rest(people, scope))
@@ -42,13 +47,16 @@ def _each_against_the_rest(people: People, scope: Scope) -> Iterator[tuple[str, 
     active = np.bincount(ratings.rater[~rest.left_out[UNLABELLED]], minlength=len(ratings.raters))
     left_out = {TOO_FEW_RATERS if reason == UNLABELLED else reason: mask for reason, mask in rest.left_out.items()}
     for rater in sorted(np.argsort(-active, kind="stable")[: min(MOST_RATERS, np.count_nonzero(active))]):
-        own, excluded = shared_cases([left_out], Scope((ratings.rater == rater) & scope.inside[ratings.case]))
-        clusters, kappa = scope.clusters_of(ratings.case[own]), chance_corrected(people.scale)
+        labels = Scope((ratings.rater == rater) & scope.inside[ratings.case], scope.clusters_of(ratings.case))
+        own, excluded = shared_cases([left_out], labels)
+        paired, kappa = PairedLevels.of([rest], own, labels), chance_corrected(people.scale)
+        said, levels = ratings.level[paired.rows], len(people.scale.levels)
         found = {
-            "exact": stats.share(ratings.level[own] == rest.level[own], clusters=clusters),
-            kappa: getattr(stats, kappa)(ratings.level[own], rest.level[own], clusters=clusters),
+            "exact": paired.counted(stats.share(said == paired.levels[0], clusters=paired.clusters)),
+            kappa: paired.counted(getattr(stats, kappa)(said, *paired.levels, levels=levels, clusters=paired.clusters)),
         }
         if not people.scale.nominal:
-            found["leniency"] = leniency(people.panel.value[own] - rest.number[own], people.scale, clusters)
+            apart = people.panel.value[own] - rest.number[own]
+            found["leniency"] = leniency(apart, people.scale, labels.clusters_of(own))
         stem = f"rater/{in_name(ratings.raters[rater])}"
         yield from ((f"{stem}/{name}", Metric.of(estimate, excluded)) for name, estimate in found.items())

@@ -32,7 +32,8 @@ class Ratings:
     """For the row of a case on which the raters differed, the level that an adjudicator gave."""
 
     def only(self, labels: NDArray[np.bool_]) -> Self:
-        return replace(self, case=self.case[labels], rater=self.rater[labels], level=self.level[labels])
+        kept = replace(self, case=self.case[labels], rater=self.rater[labels], level=self.level[labels])
+        return replace(kept, decided={row: level for row, level in self.decided.items() if row in kept.case})
 
 
 def blind_id(case: Mapping[str, Any]) -> str:
@@ -79,7 +80,9 @@ def distinct(labels: Sequence[Label], notes: list[str]) -> list[Label]:
         first = kept.setdefault(label[:3], label)
         if first.level != label.level:
             cause = f"{excerpt(label.id)} has two levels on '{label.scale}' from '{label.rater}': see {first.place}"
-            remedy = "Remove one or, if two people gave them, name each in a column called rater."
+            remedy = (
+                "Remove one or, if two people gave them, name each in a column called rater, or in --map rater=COLUMN."
+            )
             raise InputError(cause, remedy, label.place)
     return list(kept.values())
 

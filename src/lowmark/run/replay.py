@@ -7,17 +7,15 @@ from typing import Any
 
 from lowmark.core.case import repeat_of
 from lowmark.core.outcome import Outcome, Scored, Unscored, outcome_from
-from lowmark.judging.client import key_of
 from lowmark.judging.exchange import Call, Question, Reply
 from lowmark.judging.faults import OF_ONE_CASE, PASSING
-from lowmark.judging.judge import Judge
+from lowmark.judging.identity import Identity
 from lowmark.run.folder import read_rows
 from lowmark.run.manifest import endpoints_digest
 from lowmark.run.scoring import Ask, CaseRow
 from lowmark.run.stored import Stored
 
 _WITHOUT_A_REPLY = (*PASSING, *OF_ONE_CASE, "bad_request", "bad_param", "not_cached")
-_OF_A_REPLY = ("content", "finish_reason", "logprobs")
 
 
 class Replay:
@@ -43,20 +41,21 @@ class Replay:
         last: dict[tuple[str, int], Mapping[str, Any]] = {(row["scorer"], row["question"]): row for row in rows}
         asked: Counter[str] = Counter()
 
-        def answer(scorer: str, judge: Judge, question: Question, repeat: int) -> Outcome:
+        def answer(scorer: str, identity: Identity, question: Question, repeat: int) -> Outcome:
             row, outcome = last.get((scorer, asked[scorer])), None
             asked[scorer] += 1
-            if row and self.checks_keys and row["key"] != key_of(judge, judge.endpoint(), question, repeat):
+            keys = (key(question, repeat) for key in (identity.key, identity.first_format_key))
+            if row and self.checks_keys and row["key"] not in keys:
                 return Unscored("another_question", "the stored reply is not to this text, prompt and model")
             if row:
-                outcome = question.read(Reply(**{key: row.get(key) for key in _OF_A_REPLY}))  # type: ignore[arg-type]
+                outcome = question.read(Reply.from_json(row))
             # A request that failed left no reply, so only the result can say why.
             if not isinstance(outcome, Scored) and scores[scorer].get("unscored") in _WITHOUT_A_REPLY:
                 return outcome_from(scores[scorer])
             return outcome or Unscored("no_stored_reply")
 
-        async def ask(scorer: str, judge: Judge, question: Question, repeat: int, calls: list[Call]) -> Outcome:
-            return answer(scorer, judge, question, repeat)
+        async def ask(scorer: str, identity: Identity, question: Question, repeat: int, calls: list[Call]) -> Outcome:
+            return answer(scorer, identity, question, repeat)
 
         return {name: outcome_from(scores[name]) for name in self._as_stored if name in scores}, ask
 

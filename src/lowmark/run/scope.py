@@ -54,7 +54,7 @@ class Scopes:
         )
         self.notes: list[str] = []
         if cluster and (count := len(numbers[cluster])) < min(n // runs, _FEW_CLUSTERS):
-            self.notes.append(f"With so few clusters ({count}), intervals are rough, and may be too narrow.")
+            self.notes.append(f"With so few clusters ({count}), intervals are wide, or unknown.")
         self._slices = {column: (numbers[column], codes[column]) for column in by}
 
     def slices(self) -> Iterable[tuple[str, str, Scope]]:

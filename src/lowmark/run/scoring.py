@@ -16,6 +16,7 @@ from lowmark.core.combiner import Veto
 from lowmark.core.outcome import (
     MISSING_OUTPUT,
     NOT_APPLICABLE,
+    OUT_OF_SCOPE,
     Finding,
     Outcome,
     Sample,
@@ -24,17 +25,18 @@ from lowmark.core.outcome import (
     outcome_json,
 )
 from lowmark.core.scale import lowest
+from lowmark.core.secrets import redacted
 from lowmark.core.text import is_blank
 from lowmark.files import strict_json
 from lowmark.files.table import name_in
 from lowmark.judging.exchange import Call, Plan, Question
-from lowmark.judging.judge import Judge
+from lowmark.judging.identity import Identity
 from lowmark.judging.prompt import TemplateFault
 from lowmark.judging.reduction import reduced
 from lowmark.run.spool import Spool
 
 CaseRow = Mapping[str, Any]
-Ask = Callable[[str, Judge, Question, int, list[Call]], Awaitable[Outcome]]
+Ask = Callable[[str, Identity, Question, int, list[Call]], Awaitable[Outcome]]
 """Answers a scorer's question under a repeat's number, and adds to the calls what that took."""
 
 _NO_OUTPUT = Veto(None, MISSING_OUTPUT, "The output is missing or empty.")
@@ -58,7 +60,7 @@ def system_failure(row: CaseRow, expects_output: bool) -> Veto | None:
 def settled(scorer: Scorer, row: CaseRow, failure: Veto | None) -> Outcome | None:
     """The outcome, where the case itself decides it and the scorer need not be asked."""
     if scorer.entry.only_for and capabilities_of(row).isdisjoint(scorer.entry.only_for):
-        return Unscored(NOT_APPLICABLE, "the case has none of this scorer's capabilities")
+        return OUT_OF_SCOPE
     for field in scorer.needs:
         if field not in row:
             return Unscored(NOT_APPLICABLE, f"the case has no {field}")
@@ -91,7 +93,7 @@ def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow]) -> list[
         if not check.is_built_in:
             strict_json.line([outcome_json(outcome) for outcome in outcomes])
     except (Exception, SystemExit) as error:
-        return [Unscored("check_error", f"{type(error).__name__}: {error}"[:500])] * len(rows)
+        return [Unscored("check_error", redacted(f"{type(error).__name__}: {error}")[:500])] * len(rows)
     return outcomes
 
 
@@ -139,7 +141,7 @@ async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) ->
             samples.append(({**seat.of, "repeat": number} if len(method.repeats) > 1 else seat.of, plan))
             for question in plan.questions:
                 calls.append([])
-                asking.append(ask(scorer.entry.id, seat.judge, question, repeat, calls[-1]))
+                asking.append(ask(scorer.entry.id, seat.identity, question, repeat, calls[-1]))
     # A task costs more than a cached reply does.
     answers = iter(await asyncio.gather(*asking) if len(asking) != 1 else [await asking[0]])
     found = [Sample(of, _concluded(plan, [next(answers) for _ in plan.questions])) for of, plan in samples]

@@ -9,6 +9,7 @@ from typing import Any
 
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError
+from lowmark.core.secrets import declare_secret
 
 SIGNATURE = "signature.json"
 FILES = (
@@ -35,6 +36,7 @@ def key_in(variable: str) -> bytes:
     if not (key := os.environ.get(variable, "").strip()):
         named = variable if variable.isupper() and variable.isidentifier() else "the variable"
         raise InputError(f"--key-env: {named} is not set", "Give the name of a variable that holds a long random key.")
+    declare_secret(variable)
     return key.encode()
 
 

@@ -24,6 +24,8 @@ class Series:
     strata: Integers | None = None
     shares: Sequence[tuple[str, float]] = field(default=(("", 1.0),))
     undecided: ArrayLike = ()
+    unexamined: ArrayLike = ()
+    out_of_scope: ArrayLike = ()
 
     def metric(self, scope: Scope) -> Metric:
         keep = scope.inside[self.rows]
@@ -38,7 +40,8 @@ class Series:
         if found.value is not None and found.value < (low := float(bounds[0])):
             # A checklist's harms can take a case under its scale. As in HealthBench, only the mean is clipped.
             found = replace(found, value=low, ci=found.ci and (low, max(found.ci[1], low)))
-        return Metric.of(found, self.excluded(scope), scope.count(self.undecided))
+        metric = Metric.of(found, self.excluded(scope), scope.count(self.undecided))
+        return replace(metric, unexamined=scope.count(self.unexamined), out_of_scope=scope.count(self.out_of_scope))
 
     def excluded(self, scope: Scope) -> Mapping[str, int]:
         counts: dict[str, int] = {}
@@ -48,6 +51,14 @@ class Series:
 
 
 def series_of(summary: Summary, tally: Tally) -> Series:
+    names = [summary.over] if summary.over else [summary.within or summary.column, summary.owner]
+    columns = [tally.columns[name] for name in names if name in tally.columns]
+    outside = [row for column in columns for row in column.out_of_scope]
+    unexamined = () if summary.name.endswith("verdict/unknown") or not columns else columns[0].unexamined
+    return replace(_series_of(summary, tally), out_of_scope=outside, unexamined=unexamined)
+
+
+def _series_of(summary: Summary, tally: Tally) -> Series:
     column = tally.columns.get(summary.column) or Column()
     rows, values = np.asarray(column.rows, dtype=np.intp), np.asarray(column.values)
     left_out = list(column.left_out.items())

@@ -13,6 +13,8 @@ from typing import Any
 
 import cloudpickle
 
+from lowmark.checks.importing import PRIVATE
+from lowmark.checks.source import is_project_file
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.errors import InputError
 from lowmark.core.outcome import Outcome
@@ -93,12 +95,8 @@ def _with_options(scorer: Scorer, change: Any) -> Scorer:
 def _by_value(projects: Sequence[Path]) -> Iterator[None]:
     def is_own(name: str, module: ModuleType) -> bool:
         file = Path(vars(module).get("__file__") or "/")
-        is_installed = (
-            name.partition(".")[0] == "lowmark" or file.is_relative_to(sys.base_prefix) or "site-packages" in file.parts
-        )
-        return name.startswith("_lowmark_project:") or (
-            file.suffix == ".py" and not is_installed and any(map(file.is_relative_to, projects))
-        )
+        is_projects = file.suffix == ".py" and is_project_file(file) and any(map(file.is_relative_to, projects))
+        return name.startswith(PRIVATE) or is_projects
 
     own = [
         m

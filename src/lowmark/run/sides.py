@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
+from typing import Self
 
 import numpy as np
 
@@ -14,17 +16,65 @@ from lowmark.core.scale import Ordinal
 from lowmark.run.ratings import Ratings
 from lowmark.run.scope import Mask, Scope
 from lowmark.run.tally import Column, Tally
-from lowmark.stats.bootstrap import Floats, Integers
+from lowmark.stats.bootstrap import Floats, Integers, at
+from lowmark.stats.estimate import Estimate
 from lowmark.stats.panel import Panel
 
 
 @dataclass(frozen=True)
 class Side:
-    """For each case a level's index and a number. `left_out` marks, by reason, the cases where they mean nothing."""
+    """For each case a level's index and a number. `left_out` marks, by reason, the cases where they mean nothing.
+
+    An even number of raters has two medians: `level` is then the lower, and `upper` the higher.
+    """
 
     level: Integers
     number: Floats
     left_out: Mapping[str, Mask]
+    upper: Integers | None = None
+
+    @property
+    def medians(self) -> Integers:
+        return np.stack([self.level, self.level if self.upper is None else self.upper])
+
+    def named(self, row: int, levels: Sequence[str]) -> str:
+        ends = (self.level[row], (self.level if self.upper is None else self.upper)[row])
+        return " or ".join(dict.fromkeys(levels[index] for index in ends))
+
+    def spans(self, levels: Integers) -> Mask:
+        """For each case, whether that level is its median or lies between its two."""
+        low, high = self.medians
+        return np.asarray((low <= levels) & (levels <= high))
+
+
+@dataclass(frozen=True)
+class PairedLevels:
+    """Several sides' `levels` on the same cases, whose numbers are `rows`.
+
+    Where a side has two medians, every case stands once with each. Taking the lower alone would favour a harsh judge.
+    """
+
+    rows: Integers
+    levels: Sequence[Integers]
+    clusters: Integers | None
+    copies: int
+
+    @classmethod
+    def of(cls, sides: Sequence[Side], cases: Mask, scope: Scope) -> Self:
+        choices = [[0, 1] if np.ptp(side.medians[:, cases], axis=0).any() else [0] for side in sides]
+        picks = list(product(*choices))
+        rows = np.tile(np.flatnonzero(cases), len(picks))
+        levels = [np.concatenate([side.medians[pick[n], cases] for pick in picks]) for n, side in enumerate(sides)]
+        clusters = rows if scope.clusters is None and len(picks) > 1 else scope.clusters_of(rows)
+        return cls(rows, levels, clusters, len(picks))
+
+    def only(self, kept: Mask) -> Self:
+        levels = [side[kept] for side in self.levels]
+        return replace(self, rows=self.rows[kept], levels=levels, clusters=at(self.clusters, kept))
+
+    def counted(self, estimate: Estimate) -> Estimate:
+        """With each case counted once in its n."""
+        return replace(estimate, n=int(np.count_nonzero(np.bincount(self.rows))))
 
 
 class People:
@@ -32,38 +82,41 @@ class People:
 
     def __init__(self, ratings: Ratings, cases: int) -> None:
         self.ratings, self.scale = ratings, ratings.scale
-        k = len(self.scale.levels)
+        k, numbers = len(self.scale.levels), self.scale.scale.numbers
         self.counts = np.bincount(ratings.case * k + ratings.level, minlength=cases * k).reshape(cases, k)
-        self.panel = Panel(cases, ratings.case, ratings.rater, np.array(self.scale.scale.numbers)[ratings.level])
+        self.panel = Panel(cases, ratings.case, ratings.rater, np.array(numbers)[ratings.level], self.scale.bounds)
+
+    @cached_property
+    def votes(self) -> Integers:
+        """The `counts`, in which an adjudicator's decision takes the place of a case's labels."""
+        votes = self.counts.copy()
+        for row, decision in self.ratings.decided.items():
+            votes[row] = np.arange(votes.shape[1]) == decision
+        return votes
+
+    @property
+    def missing(self) -> dict[str, Mask]:
+        return {UNLABELLED: self.panel.sizes == 0}
 
     @cached_property
     def side(self) -> Side:
-        """Their level is the lower median or, if nominal, the majority. Their number is the mean.
-
-        Where a disagreement was adjudicated, the decision stands for both.
-        """
-        level, tied = self._consensus(self.counts)
-        mean = self.panel.total(self.panel.value) / np.maximum(self.panel.sizes, 1)
-        for row, decision in self.ratings.decided.items():
-            level[row], mean[row], tied[row] = decision, self.scale.scale.numbers[decision], False
-        return Side(level, np.round(mean, 9), {UNLABELLED: self.panel.sizes == 0, TIE: tied})
+        """Their level is the median or, if nominal, the commonest. Their number is the mean."""
+        return self._consensus(self.votes)
 
     @cached_property
     def rest(self) -> Side:
         """For each label, not each case: what the case's other raters said."""
-        others = self.counts[self.ratings.case] - np.eye(len(self.scale.levels), dtype=np.intp)[self.ratings.level]
-        level, tied = self._consensus(others)
-        count = others.sum(axis=1)
-        return Side(
-            level, others @ self.scale.scale.numbers / np.maximum(count, 1), {UNLABELLED: count == 0, TIE: tied}
-        )
+        own = np.eye(len(self.scale.levels), dtype=np.intp)[self.ratings.level]
+        return self._consensus(self.counts[self.ratings.case] - own)
 
-    def _consensus(self, counts: Integers) -> tuple[Integers, Mask]:
+    def _consensus(self, counts: Integers) -> Side:
+        total = counts.sum(axis=1)
+        mean, left_out = np.round(counts @ self.scale.scale.numbers / np.maximum(total, 1), 9), {UNLABELLED: total == 0}
         if self.scale.nominal:
-            most = counts.max(axis=1, keepdims=True)
-            return counts.argmax(axis=1), (np.sum(counts == most, axis=1) > 1) & (most[:, 0] > 0)
-        lower_median = np.argmax(2 * counts.cumsum(axis=1) >= counts.sum(axis=1, keepdims=True), axis=1)
-        return lower_median, np.zeros(len(counts), dtype=bool)
+            tied = (np.sum(counts == counts.max(axis=1, keepdims=True), axis=1) > 1) & (total > 0)
+            return Side(counts.argmax(axis=1), mean, left_out | {TIE: tied})
+        surplus = 2 * counts.cumsum(axis=1) - total[:, None]
+        return Side(np.argmax(surplus >= 0, axis=1), mean, left_out, np.argmax(surplus > 0, axis=1))
 
 
 def scorer_side(spec: Spec, tally: Tally, named: str) -> Side:
@@ -96,7 +149,8 @@ def shared_cases(left_out: Sequence[Mapping[str, Mask]], scope: Scope) -> tuple[
     """The cases that no side leaves out, and the others by reason. A failure on an unlabelled case is no loss."""
     kept = scope.inside.copy()
     excluded: Counter[str] = Counter()
-    for reason, mask in sorted((item for side in left_out for item in side.items()), key=lambda x: is_failure(x[0])):
+    reasons = [item for side in left_out for item in side.items()]
+    for reason, mask in sorted(reasons, key=lambda item: (item[0] != UNLABELLED, is_failure(item[0]))):
         excluded[reason] += int((kept & mask).sum())
         kept &= ~mask
     return kept, dict(+excluded)

@@ -1,5 +1,6 @@
 """Labels whose raters and ids are spelt in more than one way."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from lowmark.core.errors import counted, excerpt, listed
@@ -39,24 +40,33 @@ def with_raters_joined(labels: Sequence[Label], notes: list[str]) -> Sequence[La
     return [label._replace(rater=joined.get(label.rater, label.rater)) for label in labels]
 
 
-def with_zeros_restored(labels: Sequence[Label], index: Mapping[str, int], notes: list[str]) -> Sequence[Label]:
-    """A spreadsheet turns the id 007 into 7, in the labels or in the cases.
+def number_of(name: str) -> str | None:
+    """What `007`, `7` and `7.0` share: a spreadsheet drops the zeros before a number, and pandas adds one after."""
+    whole = re.fullmatch(r"0*(\d+?)(?:\.0+)?", name)
+    return whole[1] if whole else None
 
-    Such a label is for the one case of that number, unless its own table spells the number in two ways.
-    """
-    if all(label.id in index or not label.id.isdecimal() for label in labels):
+
+def ids_by_number(ids: Iterable[str]) -> dict[str | None, str]:
+    """For each number that just one of the ids spells, that id."""
+    spelt: dict[str | None, list[str]] = {}
+    for name in ids:
+        spelt.setdefault(number_of(name), []).append(name)
+    return {number: names[0] for number, names in spelt.items() if number and len(names) == 1}
+
+
+def with_zeros_restored(labels: Sequence[Label], index: Mapping[str, int], notes: list[str]) -> Sequence[Label]:
+    """A label is for the one case of its id's number, unless its own table spells that number in two ways."""
+    if all(label.id in index or not number_of(label.id) for label in labels):
         return labels
-    cases: dict[str, list[str]] = {}
-    for name in filter(str.isdecimal, index):
-        cases.setdefault(name.lstrip("0"), []).append(name)
-    written: dict[tuple[str, str], set[str]] = {}
-    for label in labels:
-        written.setdefault((label.place.source, label.id.lstrip("0")), set()).add(label.id)
+    cases = ids_by_number(index)
+    written = {
+        source: ids_by_number({label.id for label in labels if label.place.source == source})
+        for source in {label.place.source for label in labels}
+    }
 
     def restored(label: Label) -> Label:
-        number = label.id.lstrip("0")
-        is_clear = len(cases.get(number, ())) == len(written[label.place.source, number]) == 1
-        return label._replace(id=cases[number][0]) if is_clear else label
+        number = number_of(label.id)
+        return label._replace(id=cases[number]) if number in cases and number in written[label.place.source] else label
 
     found = [restored(label) for label in labels]
     if changed := [(old.id, new.id) for old, new in zip(labels, found, strict=True) if old.id != new.id]:

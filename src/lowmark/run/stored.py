@@ -15,11 +15,14 @@ from lowmark.core.errors import Place
 from lowmark.files.table import name_in
 from lowmark.run.contamination import canary_in
 from lowmark.run.folder import damaged, read_document, read_finished, read_rows
+from lowmark.run.holdout import Holdout
 from lowmark.run.labels import LabelReader
+from lowmark.run.manifest import STATISTICS
 from lowmark.run.metric import Metrics
 from lowmark.run.ratings import ratings_of
 from lowmark.run.rollup import rollup_of
 from lowmark.run.scope import Scopes
+from lowmark.run.stored_config import current_digests
 from lowmark.run.summary import Setting, summarise
 from lowmark.run.systems.performance import performance
 from lowmark.run.tally import Tally
@@ -53,6 +56,19 @@ class Stored:
     @cached_property
     def summary(self) -> dict[str, Any]:
         return read_document(self.folder / "summary.json")
+
+    @property
+    def has_current_statistics(self) -> bool:
+        return bool(self.manifest.get("statistics") == STATISTICS)
+
+    @cached_property
+    def digests(self) -> dict[str, Any]:
+        return current_digests(self.manifest)
+
+    @property
+    def scoring(self) -> str:
+        """What must be the same for two runs' scores to mean the same."""
+        return f"rules {self.manifest['rules']}, config {self.digests['config'][:12]}"
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -97,6 +113,8 @@ class Stored:
         spec, reader = spec or self.spec, LabelReader(self.spec.human_scales, [])
         reader.add((Place(str(self.folder / "labels.jsonl")), row) for row in self.own_labels())
         ratings = ratings_of(reader.labels, spec.human_scales, self.index)
+        if "holdout" in self.manifest:
+            ratings = Holdout(**self.manifest["holdout"]).applied_to(ratings, self.first_run())
         scopes = Scopes(self.cases(), self.tally.cases, by, self.manifest["cluster"], self.runs)
         stored = Metrics.from_json(self.summary["metrics"])
         recorded = {name: metric for name, metric in stored.items() if name.startswith(f"{MODEL}validation/")}
@@ -109,8 +127,3 @@ class Stored:
 
 def posed(cases: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     return {case["id"]: digest(as_posed(case))[:32] for case in cases}
-
-
-def scoring_of(manifest: Mapping[str, Any]) -> str:
-    """What must be the same for two runs' scores to mean the same."""
-    return f"rules {manifest['rules']}, config {manifest['digests']['config'][:12]}"

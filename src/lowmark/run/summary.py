@@ -12,6 +12,7 @@ from lowmark.config.schema import HUMAN, Gate, Spec
 from lowmark.config.suite import Suite
 from lowmark.core.errors import counted
 from lowmark.run.comparisons import comparisons_of
+from lowmark.run.coverage import Partial
 from lowmark.run.gates import Baseline, check_gates
 from lowmark.run.metric import Metric, Metrics
 from lowmark.run.metrics import summary_metrics
@@ -54,7 +55,9 @@ def summarise(spec: Spec, tally: Tally, setting: Setting) -> dict[str, Any]:
         for (scorer, reason), count in tally.failed.most_common()
     ]
     baseline = setting.manifest.get("baseline", {}).get("metrics")
-    summary = {"cases": tally.cases, **measured(metrics, scopes, spec.gates, judges, baseline, spec.suite)}
+    partial = setting.manifest.get("partial")
+    summary = {"cases": tally.cases, **({"partial": partial} if partial else {})}
+    summary |= measured(metrics, scopes, spec.gates, judges, baseline, spec.suite, partial)
     summary["system_failures"] = dict(tally.system_failures.most_common())
     summary["unscored"] = {"cases": tally.unscored, "max_unscored": spec.max_unscored, "causes": causes}
     if judges:
@@ -80,6 +83,7 @@ def measured(
     judges: bool,
     baseline: Baseline | None = None,
     suite: Suite | None = None,
+    partial: Partial | None = None,
 ) -> dict[str, Any]:
     """The metrics of the whole and of each slice, deterministic ones first, and the gates on them."""
 
@@ -93,7 +97,7 @@ def measured(
     return {
         "metrics": metrics.json(),
         "slices": {column: {value: found.json() for value, found in each.items()} for column, each in slices.items()},
-        "gates": [asdict(gate) for gate in check_gates(gates, metrics, slices, judges, baseline, suite)],
+        "gates": [asdict(gate) for gate in check_gates(gates, metrics, slices, judges, baseline, suite, partial)],
     }
 
 

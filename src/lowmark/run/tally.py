@@ -11,7 +11,7 @@ from typing import Any
 from lowmark.config.catalogue import MODEL, column_of
 from lowmark.config.schema import Spec
 from lowmark.core.combiner import VERDICTS
-from lowmark.core.outcome import is_failure
+from lowmark.core.outcome import NOT_APPLICABLE, OUT_OF_SCOPE, is_failure
 from lowmark.core.scale import position
 from lowmark.run.result import failures
 
@@ -19,13 +19,13 @@ from lowmark.run.result import failures
 class Column:
     """The cases that have a value, and the others by reason. A plain value has the denominator 1.
 
-    `undecided` cases count in a verdict's share, but might have had another verdict had nothing failed.
+    `undecided`, `unexamined` and `out_of_scope` hold the rows that a `Metric` counts under those names.
     """
 
     def __init__(self) -> None:
         self.rows, self.values, self.denominators = array("I"), array("d"), array("d")
         self.left_out: dict[str, array[int]] = defaultdict(lambda: array("I"))
-        self.undecided = array("I")
+        self.undecided, self.unexamined, self.out_of_scope = array("I"), array("I"), array("I")
         self.strata = array("I")
         self.shares: dict[tuple[str, float], int] = {}
         """For a weighted measure, the number that `strata` has for each stratum with its share."""
@@ -53,6 +53,9 @@ class Tally:
             scorer.id: (column_of(scorer), scorer.scale, [name for name in scorer.measures if not name.endswith("/*")])
             for scorer in spec.scorers
         }
+        self._with_floor = {s.id for s in spec.scorers if s.veto_below is not None}
+        dimensions = spec.combine.dimensions if spec.combine else []
+        self._decided_by = {d.name: str(d.deterministic or d.judge).partition("/")[0] for d in dimensions}
         self._can_veto = {
             s.id: s.is_model
             for s in spec.scorers
@@ -80,6 +83,7 @@ class Tally:
         column, scale, declared = self._scorers[scorer]
         if reason := entry.get("unscored"):
             self.columns[column].left_out[reason].append(row)
+            self.columns[column].out_of_scope.extend([row] * _is_out_of_scope(entry))
         else:
             self.columns[column].add(row, position(scale, entry["value"]))
         if "example" in entry:
@@ -91,6 +95,9 @@ class Tally:
                 target.add(row, measure)
             elif "unscored" in measure:
                 target.left_out[measure["unscored"]].append(row)
+                # A measure may be defined for some cases alone, as an abstention is for a false premise.
+                if _is_out_of_scope(entry) or (not reason and measure["unscored"] == NOT_APPLICABLE):
+                    target.out_of_scope.append(row)
             elif "stratum" in measure:
                 target.add(row, measure["value"])
                 target.strata.append(
@@ -104,6 +111,8 @@ class Tally:
         self.columns[f"{prefix}veto"].add(row, vetoed)
         if veto_unknown and not vetoed:
             self.columns[f"{prefix}veto"].undecided.append(row)
+        if not vetoed and self._escapes_vetoes(result["scores"], prefix):
+            self.columns[f"{prefix}veto"].unexamined.append(row)
         scores = dict(result.get(f"{prefix}dimensions", ()))
         reasons = result.get(f"{prefix}reasons", {})
         if verdict := result.get(f"{prefix}verdict"):
@@ -111,8 +120,27 @@ class Tally:
             self.columns[f"{prefix}verdict"].add(row, VERDICTS.index(verdict))
             if verdict == "UNKNOWN" and is_failure(reasons["overall"]):
                 self.columns[f"{prefix}verdict"].undecided.append(row)
+            elif verdict == "UNKNOWN" and not self._is_outside("overall", result):
+                self.columns[f"{prefix}verdict"].unexamined.append(row)
         for name, score in scores.items():
             if score is None:
                 self.columns[f"{prefix}score/{name}"].left_out[reasons[name]].append(row)
+                self.columns[f"{prefix}score/{name}"].out_of_scope.extend([row] * self._is_outside(name, result))
             else:
                 self.columns[f"{prefix}score/{name}"].add(row, score)
+
+    def _is_outside(self, score: str, result: Mapping[str, Any]) -> bool:
+        scorers = self._decided_by.values() if score == "overall" else [self._decided_by[score]]
+        return all(_is_out_of_scope(result["scores"].get(name, {})) for name in scorers)
+
+    def _escapes_vetoes(self, scores: Mapping[str, Any], prefix: str) -> bool:
+        """Whether the case lacks what each scorer that is there to veto it would need."""
+        able = [name for name, is_model in self._can_veto.items() if prefix or not is_model]
+        entries = [scores[name] for name in self._with_floor.intersection(able) or able]
+        if not all(entry.get("unscored") == NOT_APPLICABLE for entry in entries):
+            return False
+        return not all(map(_is_out_of_scope, entries))
+
+
+def _is_out_of_scope(entry: Mapping[str, Any]) -> bool:
+    return bool(entry.get("detail") == OUT_OF_SCOPE.detail)

@@ -10,7 +10,7 @@ _SUMMED = ("requests", "cached", "input_tokens", "output_tokens", "cost", "cache
 
 def usage_of(judged: Judged) -> dict[str, Any]:
     """Tokens and `cost` are of this run's requests. `cached_cost` is what the replies from the cache once cost."""
-    calls = [call for question in judged.calls for call in question if not call.borrowed]
+    calls = [call for question in judged.calls for call in question if call.is_counted]
     fresh = [call.reply for call in calls if call.reply and not call.cached]
     reused = [call.reply for call in calls if call.reply and call.cached]
     return {

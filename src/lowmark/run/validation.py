@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from lowmark.checks.source import OPAQUE
 from lowmark.config.catalogue import MODEL
 from lowmark.config.loading import Config
 from lowmark.config.names import VALIDATED
-from lowmark.core.errors import InputError, Place
+from lowmark.config.scorers import Scorer
+from lowmark.core.errors import InputError, Place, counted, listed
 from lowmark.files.encoding import open_text
 from lowmark.run.metric import Metric
 
@@ -27,6 +28,13 @@ class Validation:
     scorer: str
     record: Mapping[str, Any] | None
     has_void_record: bool
+    other_models: Sequence[str] = ()
+    """Models that answered in this run, and not in the one that was validated."""
+
+    def answered_by(self, models: Iterable[str]) -> "Validation":
+        validated = self.record and self.record.get("answered_by")
+        others = [model for model in models if validated and model not in validated]
+        return Validation(self.scorer, None, True, others) if others else self
 
     def metrics(self) -> dict[str, Metric]:
         """Where it was validated on several scales, the weakest of each."""
@@ -36,25 +44,58 @@ class Validation:
             # It keeps the cases that the judge failed on, so that a gate counts them as lost coverage.
             stands_in = float(study["conclusion"]["code"] == STANDS_IN)
             each[STANDS_IN] = Metric(stands_in, each["exact"].n, excluded=each["exact"].excluded)
+            if is_on_tuning_labels(study):
+                each[STANDS_IN] = Metric(None, 0, reason="it was measured on the labels that it was tuned on")
             for name, metric in each.items():
                 found[name] = min(found.get(name, metric), metric, key=lambda m: (m.value is not None, m.value))
         return {f"{MODEL}validation/{self.scorer}/{name}": found[name] for name in VALIDATED if name in found}
 
     def status(self, has_labels: bool) -> dict[str, str]:
         if self.record:
-            conclusions = " ".join(study["conclusion"]["text"] for study in self.record["agreements"])
-            if any(
-                study["settings"]["holdout"] and not study["settings"]["reveal"] for study in self.record["agreements"]
-            ):
-                conclusions += " These are the labels that it was tuned on, not the held-out ones."
+            conclusions = " ".join(_said(study["conclusion"]) for study in self.record["agreements"])
+            conclusions = " ".join([conclusions, *_limits(self.record)])
             return {"status": "recorded", "text": f"Measured against people on {self.record['date']}. {conclusions}"}
-        if has_labels:
+        if has_labels and not self.other_models:
             text = "Compared with this run's labels. `lowmark agree RUN` draws a conclusion, and --save records it."
             return {"status": "labelled", "text": text}
         how = "Label some cases (`lowmark agree RUN --sample 100`), then run `lowmark agree RUN --labels FILE --save`."
+        if self.other_models:
+            return {"status": "void", "text": f"Not validated: {listed(self.other_models)} answers for it now. {how}"}
         if self.has_void_record:
-            return {"status": "void", "text": f"Not validated: its model, prompt or rubric has changed since. {how}"}
+            return {
+                "status": "void",
+                "text": f"Not validated: its model, address, prompt or rubric has changed since. {how}",
+            }
         return {"status": "none", "text": f"Not validated against people. {how}"}
+
+
+def is_on_tuning_labels(study: Mapping[str, Any]) -> bool:
+    return bool(study["settings"]["holdout"] and not study["settings"]["reveal"])
+
+
+def _said(conclusion: Mapping[str, Any]) -> str:
+    return (
+        " ".join([conclusion["headline"], *conclusion["figures"][:1]])
+        if "headline" in conclusion
+        else conclusion["text"]
+    )
+
+
+def _limits(record: Mapping[str, Any]) -> Iterator[str]:
+    """What a record cannot vouch for."""
+    studies = record["agreements"]
+    if any(map(is_on_tuning_labels, studies)):
+        yield "These are the labels that it was tuned on, not the held-out ones."
+    if reveals := max(study["settings"].get("reveals", 0) for study in studies):
+        yield f"The held-out labels had been revealed {counted(reveals, 'time')}."
+    if _is_first_format(record):
+        yield "This record is from lowmark 0.1: it cannot vouch for the judge's address (api_base) or imported code."
+    if any("headline" not in study["conclusion"] for study in studies):
+        yield "Its conclusion did not weigh the recall of each level. `lowmark agree RUN --save` renews it."
+
+
+def _is_first_format(record: Mapping[str, Any]) -> bool:
+    return "answered_by" not in record
 
 
 def record_name(scorer: str, digest: str) -> str:
@@ -65,13 +106,23 @@ def validations_of(config: Config) -> Iterator[Validation]:
     files = [file for project in config.projects for file in sorted((project / FOLDER).glob("*.json"))]
     for scorer in config.scorers:
         if scorer.entry.is_model:
-            # The digest leaves out the id, so a scorer that was only renamed keeps its record.
-            own = [] if scorer.rules.get("source") == OPAQUE else _named(files, f".+-{scorer.digest[:12]}")
-            records = (
-                record for file in own if (record := read_record(file, scorer.entry.id))["digest"] == scorer.digest
-            )
-            earlier = _named(files, rf"{re.escape(scorer.entry.id)}-[0-9a-f]{{12}}")
-            yield Validation(scorer.entry.id, next(records, None), bool(earlier))
+            own = _named(files, rf"{re.escape(scorer.entry.id)}-[0-9a-f]{{12}}")
+            record = None if scorer.rules.get("source") == OPAQUE else _record_for(scorer, files, own)
+            yield Validation(scorer.entry.id, record, bool(own))
+
+
+def _record_for(scorer: Scorer, files: Sequence[Path], own: Sequence[Path]) -> dict[str, Any] | None:
+    def records(digest: str) -> Iterator[dict[str, Any]]:
+        # The digest leaves out the id, so a scorer that was only renamed keeps its record.
+        found = (read_record(file, scorer.entry.id) for file in _named(files, f".+-{digest[:12]}"))
+        return (record for record in found if record["digest"] == digest)
+
+    if record := next(records(scorer.digest), None):
+        return record
+    old = (record for prices in (True, False) for record in records(scorer.first_format_digest(prices=prices)))
+    record = next(filter(_is_first_format, old), None)
+    # Once this scorer has a record that knows its address, one that does not is of no other.
+    return record if record and all(_is_first_format(read_record(file, scorer.entry.id)) for file in own) else None
 
 
 def _named(files: Sequence[Path], pattern: str) -> list[Path]:

@@ -1,7 +1,7 @@
 """The alternative annotator test (Calderon, Reichart and Dror 2025): may a judge stand in for a rater?"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import stdtr
 
 from lowmark.stats.bootstrap import Floats, Units, at
 from lowmark.stats.estimate import Estimate, unknown
-from lowmark.stats.means import numbers, share
+from lowmark.stats.means import mean, numbers, share
 from lowmark.stats.panel import Panel
 
 LEAST_ITEMS = 30
@@ -20,11 +20,15 @@ _FALSE_DISCOVERY_RATE = 0.05
 
 @dataclass(frozen=True)
 class AltTest:
-    """`winning_rate` is a share of raters, and its n and interval are of raters. `p_values` are by rater's column."""
+    """`winning_rate` is a share of raters, and its n and interval are of raters. `p_values` are by rater's column.
+
+    `lead` is the share of ratings on which the judge is nearer to the rest, minus that on which the rater is.
+    """
 
     winning_rate: Estimate
     advantage: Estimate
     p_values: dict[int, float]
+    lead: Estimate
 
 
 def alt_test(
@@ -50,7 +54,7 @@ def alt_test(
     raters = np.flatnonzero(np.bincount(panel.rater[pairable]) >= LEAST_ITEMS)
     if not len(raters):
         undefined = unknown(0, f"no rater has {LEAST_ITEMS} cases that another also rated")
-        return AltTest(undefined, undefined, {})
+        return AltTest(undefined, undefined, {}, undefined)
 
     used = pairable & np.isin(panel.rater, raters)
     items, item = np.unique(panel.item[used], return_inverse=True)
@@ -67,13 +71,16 @@ def alt_test(
         return np.asarray(np.sum(np.nan_to_num(wins / tries), axis=-1) / np.sum(tries > 0, axis=-1))
 
     by_rater = dict(zip(raters.tolist(), p_values.tolist(), strict=True))
-    return AltTest(share(_rejected(p_values)), units.estimate(sums.astype(float), advantage, (0, 1), ""), by_rater)
+    tries = sums[:, len(raters) :].sum(axis=0) / len(items)
+    won = units.estimate(sums.astype(float), advantage, (0, 1), "", [np.append(end * tries, tries) for end in (0, 1)])
+    ahead = replace(mean(-lead, bounds=(-1, 1), clusters=group), n=len(items))
+    return AltTest(share(_rejected(p_values)), won, by_rater, ahead)
 
 
 def _fits(panel: Panel, judged: Floats, nominal: bool) -> tuple[Floats, Floats]:
     """For each rating, how well the judge and that rater fit the item's other ratings. Only their order matters."""
     if nominal:
-        values, counts = panel.counts()
+        values, counts = panel.values, panel.counts(panel.values)
         alike = panel.total((panel.value == judged).astype(float))[panel.item]
         return alike - (panel.value == judged), counts[panel.item, np.searchsorted(values, panel.value)] - 1
     # The root mean squared error from the rest rises with the distance from their mean.

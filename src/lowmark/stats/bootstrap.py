@@ -5,12 +5,12 @@ A resample is then a matrix product, so its cost does not grow with the number o
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import gammaincinv, ndtr, stdtrit
 
 from lowmark.stats.estimate import NO_CASES, Estimate, unknown
 
@@ -26,6 +26,7 @@ LEAST_CLUSTERS = 5
 UNBOUNDED = (-math.inf, math.inf)
 _SEED = 0
 _MOST_UNITS = 1000
+_UNSEEN_WEIGHT = 0.5
 
 
 class Units:
@@ -56,11 +57,15 @@ class Units:
         """Each unit's count of each code from 0 to `size` - 1."""
         return np.bincount(self.of * size + codes, minlength=self.size * size).reshape(self.size, size).astype(float)
 
-    def estimate(self, sums: Floats, statistic: Statistic, bounds: Bounds, undefined: str) -> Estimate:
-        """The statistic of all units' `sums`, with its BCa interval (Efron 1987).
+    def estimate(
+        self, sums: Floats, statistic: Statistic, bounds: Bounds, undefined: str, extremes: ArrayLike = ()
+    ) -> Estimate:
+        """The statistic of all units' `sums`, with its interval from the Bayesian bootstrap (Rubin 1981).
 
-        The tails are widened by Student's t and by n / (n - 1), which the plain bootstrap leaves out and which matter
-        in a small sample (Hesterberg 2015).
+        Resampling knows only the cases that were seen, and 50 cases often miss a failure that befalls 3%. So each end
+        of the interval is found with half a unit more, of the kind that would move it furthest: Walley's (1996)
+        imprecise Dirichlet model. That unit is one of those seen, or of the `extremes`: rows like `sums`, each for
+        one case at an end of the scale. The tails are widened for a small sample, as in Hesterberg (2015).
         """
         if not self.n:
             return unknown(0, NO_CASES)
@@ -74,31 +79,30 @@ class Units:
                 return Estimate(value, self.n, reason="an interval needs two independent cases")
             if self.independent < min(self.n, LEAST_CLUSTERS):
                 return Estimate(value, self.n, reason=f"resampling needs at least {LEAST_CLUSTERS} clusters")
-            draws = np.concatenate([statistic(part @ sums) for part in np.split(weights_of(self.size), 8)])
-            left_out = statistic(total - sums)
-        draws = draws[np.isfinite(draws)]
-        tolerance = 1e-9 * max(abs(value), 1e-3)
-        if np.all(np.abs(draws - value) <= tolerance):
-            return self._without_spread(value, bounds)
-        bias = ndtri(
-            np.clip((np.mean(draws < value - tolerance) + np.mean(draws <= value + tolerance)) / 2, 0.01, 0.99)
-        )
-        reach = stdtrit(self.size - 1, 1 - TAIL) * math.sqrt(self.size / (self.size - 1))
-        z = bias + np.array([-reach, reach])
-        tails = ndtr(bias + z / np.maximum(1 - _acceleration(left_out) * z, 1e-6))
-        low, high = np.clip(np.quantile(draws, tails), *(bounds if bounds[0] <= value <= bounds[1] else UNBOUNDED))
+            unseen = np.vstack([sums, np.reshape(extremes, (-1, len(total))) * self.n / self.independent])
+            moved = np.nan_to_num(statistic(total + 2 * unseen), nan=value, posinf=value, neginf=value)
+            low, high = self._ends(sums, statistic, unseen[[moved.argmin(), moved.argmax()]])
+        if np.all(np.abs(moved[: self.size] - value) <= 1e-9 * max(abs(value), 1e-3)):
+            if not all(map(math.isfinite, bounds)):
+                return Estimate(value, self.n, reason="every case has the same value, and the scale has no bounds")
+            # Every case agrees. The whole share that n cases miss 2.5% of the time may then lie at either bound.
+            missed = 1 - TAIL ** (1 / self.independent)
+            low, high = min(low, value - missed * (value - bounds[0])), max(high, value + missed * (bounds[1] - value))
+        low, high = np.clip([low, high], *(bounds if bounds[0] <= value <= bounds[1] else UNBOUNDED))
         return Estimate(value, self.n, (min(float(low), value), max(float(high), value)))
 
-    def _without_spread(self, value: float, bounds: Bounds) -> Estimate:
-        """Every resample agrees, which says nothing of cases that the sample missed.
-
-        The interval allows for the share of them that n draws miss 2.5% of the time, at either end of the range.
-        """
-        if not all(map(math.isfinite, bounds)):
-            return Estimate(value, self.n, reason="every case has the same value, and the scale has no bounds")
-        missed = 1 - TAIL ** (1 / self.independent)
-        below, above = max(value - bounds[0], 0), max(bounds[1] - value, 0)
-        return Estimate(value, self.n, (value - missed * below, value + missed * above))
+    def _ends(self, sums: Floats, statistic: Statistic, unseen: Floats) -> Bounds:
+        """The lower quantile with the first of two `unseen` units, and the upper one with the second."""
+        draws: list[list[Floats]] = [[], []]
+        for weights, extra in zip(np.split(weights_of(self.size), 8), np.split(_unseen_weights(), 8), strict=True):
+            resampled = weights @ sums
+            for end, unit in zip(draws, unseen, strict=True):
+                end.append(statistic(resampled + extra * unit))
+        tail = ndtr(-stdtrit(self.size - 1, 1 - TAIL) * math.sqrt((self.size + 1) / (self.size - 1)))
+        lower, upper = (
+            np.nan_to_num(np.concatenate(end), nan=sign * 1e300) for end, sign in zip(draws, (-1, 1), strict=True)
+        )
+        return float(np.quantile(lower, tail)), float(np.quantile(upper, 1 - tail))
 
 
 def beyond_rounding(difference: Floats, of: Floats) -> Floats:
@@ -110,18 +114,18 @@ def at(clusters: ArrayLike | None, rows: NDArray[Any]) -> NDArray[Any] | None:
     return None if clusters is None else np.asarray(clusters)[rows]
 
 
+def finite(bounds: Bounds) -> list[float]:
+    return [end for end in bounds if math.isfinite(end)]
+
+
 @lru_cache(maxsize=4)
 def weights_of(size: int) -> Floats:
-    """How often each of `size` units is drawn in each resample."""
-    drawn = np.random.default_rng(_SEED).integers(size, size=(DRAWS, size))
-    drawn += np.arange(DRAWS)[:, None] * size
-    return np.bincount(drawn.ravel(), minlength=DRAWS * size).reshape(DRAWS, size).astype(float)
+    """The weight of each of `size` units in each resample. They are Dirichlet, and have a mean of 1."""
+    drawn = np.random.default_rng(_SEED).standard_exponential((DRAWS, size))
+    return np.asarray(drawn / drawn.mean(axis=1, keepdims=True))
 
 
-def _acceleration(left_out: Floats) -> float:
-    known = left_out[np.isfinite(left_out)]
-    if len(known) < 2:
-        return 0.0
-    influence = known.mean() - known
-    spread = float(np.sum(influence**2))
-    return float(np.sum(influence**3)) / (6 * spread**1.5) if spread > 1e-24 else 0.0
+@cache
+def _unseen_weights() -> Floats:
+    """Evenly spaced quantiles of a gamma distribution, since a random draw would make its long tail noisy."""
+    return np.asarray(gammaincinv(_UNSEEN_WEIGHT, (np.arange(DRAWS)[:, None] + 0.5) / DRAWS))

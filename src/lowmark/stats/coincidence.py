@@ -34,8 +34,8 @@ def alpha(ratings: Any, metric: Metric = "ordinal", *, clusters: ArrayLike | Non
         return _from_squares(panel, units)
     if len(np.unique(panel.value)) > _MOST_VALUES:
         raise ValueError(f"the {metric} metric takes at most {_MOST_VALUES} different values; use interval")
-    values, counts = panel.counts()
-    found = _from_coincidences(values, counts, metric, units)
+    values, counts = panel.values, panel.counts(panel.values)
+    found = _from_coincidences(panel, metric, units)
     if found.value is None or counts.size * len(values) > _MOST_CELLS:
         return found
     value = float(krippendorff.alpha(value_counts=counts, value_domain=values, level_of_measurement=metric))
@@ -44,23 +44,29 @@ def alpha(ratings: Any, metric: Metric = "ordinal", *, clusters: ArrayLike | Non
 
 def _from_squares(panel: Panel, units: Units) -> Estimate:
     """With squared distances, the coincidences reduce to sums of squares, so any number of values will do."""
-    x, m = panel.value - panel.value[0], panel.sizes
-    first, second = panel.total(x), panel.total(x * x)
+
+    def columns(items: Panel) -> Floats:
+        x, m = items.value - panel.value[0], items.sizes
+        first, second = items.total(x), items.total(x * x)
+        return np.stack([m, beyond_rounding(m * second - first**2, m * second) / (m - 1), first, second])
 
     def statistic(sums: Floats) -> Floats:
         n, within, total, squares = np.moveaxis(sums, -1, 0)
         return np.asarray(1 - (n - 1) * within / beyond_rounding(n * squares - total**2, n * squares))
 
-    within = beyond_rounding(m * second - first**2, m * second) / (m - 1)
-    return units.estimate(units.sums(m, within, first, second), statistic, (-1, 1), UNANIMOUS)
+    return units.estimate(units.sums(*columns(panel)), statistic, (-1, 1), UNANIMOUS, columns(panel.extremes()).T)
 
 
-def _from_coincidences(values: Floats, counts: Floats, metric: Metric, units: Units) -> Estimate:
-    k = len(values)
-    weighted = counts / (counts.sum(axis=1, keepdims=True) - 1)
-    members = np.split(np.argsort(units.of, kind="stable"), np.cumsum(np.bincount(units.of))[:-1])
-    # A value's pairs with itself are left uncorrected, since their distance is 0.
-    coincidences = np.array([(counts[rows].T @ weighted[rows]).ravel() for rows in members])
+def _from_coincidences(panel: Panel, metric: Metric, units: Units) -> Estimate:
+    values, k = panel.values, len(panel.values)
+
+    def sums_of(items: Panel, units: Units) -> Floats:
+        counts = items.counts(values)
+        weighted = counts / (counts.sum(axis=1, keepdims=True) - 1)
+        members = np.split(np.argsort(units.of, kind="stable"), np.cumsum(np.bincount(units.of))[:-1])
+        # A value's pairs with itself are left uncorrected, since their distance is 0.
+        coincidences = np.array([(counts[rows].T @ weighted[rows]).ravel() for rows in members])
+        return np.hstack([units.sums(*counts.T), coincidences])
 
     def statistic(sums: Floats) -> Floats:
         totals, observed = sums[..., :k], sums[..., k:].reshape(*sums.shape[:-1], k, k)
@@ -74,4 +80,7 @@ def _from_coincidences(values: Floats, counts: Floats, metric: Metric, units: Un
         expected = np.sum(totals[..., :, None] * totals[..., None, :] * distance, axis=(-2, -1))
         return np.asarray(1 - (totals.sum(axis=-1) - 1) * np.sum(observed * distance, axis=(-2, -1)) / expected)
 
-    return units.estimate(np.hstack([units.sums(*counts.T), coincidences]), statistic, (-1, 1), UNANIMOUS)
+    extremes = panel.extremes()
+    return units.estimate(
+        sums_of(panel, units), statistic, (-1, 1), UNANIMOUS, sums_of(extremes, Units(extremes.items))
+    )

@@ -5,21 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lowmark.stats.bootstrap import TAIL, Bounds, Floats, Statistic, Units, weights_of
+from lowmark.stats.bootstrap import DRAWS, TAIL, Bounds, Floats, Statistic, Units, weights_of
 from lowmark.stats.estimate import Estimate
 from lowmark.stats.means import Z, wilson
 from lowmark.stats.paired import share_beyond, swapped
 
 
 def difference(units: Units, first: Floats, second: Floats, statistic: Statistic, bounds: Bounds) -> Estimate:
-    """The second's statistic less the first's, from each unit's sums. Both are resampled together."""
+    """The second's statistic minus the first's. A unit's sums are pairs of a numerator and a denominator."""
     span = bounds[1] - bounds[0]
 
     def gap(sums: Floats) -> Floats:
         before, after = np.split(sums, 2, axis=-1)
         return np.asarray(statistic(after) - statistic(before))
 
-    return units.estimate(np.hstack([first, second]), gap, (-span, span), "a denominator is 0")
+    def at_end(sums: Floats, end: float) -> Floats:
+        return np.outer(sums[:, 1::2].sum(axis=0) / max(units.n, 1), (end, 1)).ravel()
+
+    ends = (bounds, bounds[::-1]) if math.isfinite(span) else ()
+    extremes = [np.hstack([at_end(first, before), at_end(second, after)]) for before, after in ends]
+    return units.estimate(np.hstack([first, second]), gap, (-span, span), "a denominator is 0", extremes)
 
 
 def difference_of_shares(first: Floats, second: Floats) -> Estimate:
@@ -44,6 +49,28 @@ def swap_test(first: Floats, second: Floats, statistic: Statistic) -> float:
         moved = swapped(moves)
         gaps = np.abs(statistic(after - moved) - statistic(before + moved))
         return share_beyond(~(gaps < abs(statistic(after) - statistic(before)) - 1e-9))
+
+
+def regrouping_test(first: Floats, second: Floats, statistic: Statistic) -> float:
+    """The two-sided p of the test that deals each unit's runs anew between the systems. Sums are by run and unit.
+
+    Swapping is no test of one run against the mean of five: where failures are rare, their difference is skewed even
+    if the system is the same.
+    """
+    pooled, count = np.concatenate([first, second]), len(first)
+    varies = np.any(np.abs(pooled - pooled[0]) > 1e-12, axis=(0, 2))
+    rng = np.random.default_rng(0)
+    deals = rng.permuted(np.tile(np.arange(len(pooled)) < count, (DRAWS, 1)), axis=1)
+    dealt = np.tile(first[:, ~varies].sum(axis=(0, 1)), (DRAWS, 1))
+    for unit in np.flatnonzero(varies):
+        dealt += rng.permutation(deals) @ pooled[:, unit]
+
+    def gap(sums: Floats) -> Floats:
+        return np.asarray(statistic(pooled.sum(axis=(0, 1)) - sums) - statistic(sums))
+
+    with np.errstate(all="ignore"):
+        gaps = gap(dealt) - gap(first.sum(axis=(0, 1)))
+    return min(1.0, 2 * (1 + int(min(np.sum(~(gaps > 1e-9)), np.sum(~(gaps < -1e-9))))) / (DRAWS + 1))
 
 
 def rank_intervals(keys: Sequence[Sequence[tuple[Floats, Statistic]]]) -> list[tuple[int, int]]:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,8 @@ from lowmark.stats.panel import NO_OVERLAP, UNANIMOUS, Panel
 def fleiss_kappa(ratings: Any, *, clusters: ArrayLike | None = None) -> Estimate:
     """Fleiss' (1971) kappa of a table of items by raters. With two raters it is Scott's pi.
 
-    Unknown where no item has two ratings, or all ratings are the same.
+    As in Gwet, an item with one rating counts towards chance agreement, and so in `n`. Unknown where no item has two
+    ratings, or all ratings are the same.
     """
     return _beyond_chance(Panel.of(ratings), lambda shares: np.sum(shares**2, axis=-1), clusters)
 
@@ -35,7 +35,7 @@ def gwet_ac1_se(ratings: Any, *, levels: int | None = None) -> float | None:
     """AC1's large-sample standard error (Gwet 2008), for papers that report one. None where it is undefined."""
     panel = Panel.of(ratings)
     ac1 = gwet_ac1(panel, levels=levels).value
-    pairable, agreeing, shares = _by_item(panel.only(panel.sizes > 0))
+    pairable, agreeing, shares = _by_item(panel.only(panel.sizes > 0), panel.values)
     if ac1 is None or (n := len(shares)) < 2:
         return None
     chance = shares @ (1 - shares.mean(axis=0)) / ((levels or shares.shape[1]) - 1)
@@ -45,9 +45,9 @@ def gwet_ac1_se(ratings: Any, *, levels: int | None = None) -> float | None:
     return math.sqrt(np.sum(influence**2) / (n * (n - 1)))
 
 
-def _by_item(panel: Panel) -> tuple[Floats, Floats, Floats]:
+def _by_item(panel: Panel, values: Floats) -> tuple[Floats, Floats, Floats]:
     """Whether an item has a pair of ratings, the share of its pairs that agree, and its share of each level."""
-    counts, m = panel.counts()[1], panel.sizes
+    counts, m = panel.counts(values), panel.sizes
     return (
         (m > 1).astype(float),
         np.sum(counts * (counts - 1), axis=1) / np.maximum(m * (m - 1), 1),
@@ -57,7 +57,8 @@ def _by_item(panel: Panel) -> tuple[Floats, Floats, Floats]:
 
 def _beyond_chance(panel: Panel, chance: Callable[[Floats], Floats], clusters: ArrayLike | None) -> Estimate:
     rated = panel.sizes > 0
-    pairable, agreeing, shares = _by_item(panel.only(rated))
+    panel = panel.only(rated)
+    pairable, agreeing, shares = _by_item(panel, panel.values)
     if not pairable.any():
         return unknown(0, NO_OVERLAP)
 
@@ -66,5 +67,5 @@ def _beyond_chance(panel: Panel, chance: Callable[[Floats], Floats], clusters: A
         return np.asarray((sums[..., 1] / sums[..., 0] - expected) / beyond_rounding(1 - expected, np.ones(())))
 
     units = Units(len(shares), at(clusters, rated))
-    found = units.estimate(units.sums(pairable, agreeing, *shares.T), statistic, (-1, 1), UNANIMOUS)
-    return replace(found, n=int(pairable.sum()))
+    extremes = np.column_stack(_by_item(panel.extremes(), panel.values))
+    return units.estimate(units.sums(pairable, agreeing, *shares.T), statistic, (-1, 1), UNANIMOUS, extremes)

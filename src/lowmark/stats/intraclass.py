@@ -44,13 +44,15 @@ def icc(
         too_few = f"fewer than two cases have {'two ratings' if is_one_way else 'a rating from every rater'}"
         return unknown(n, too_few if np.any(panel.sizes > 1) else NO_OVERLAP)
     panel, units = panel.only(usable), Units(n, at(clusters, usable))
-    x, m = panel.value - panel.value[0], panel.sizes
-    totals = panel.total(x)
-    columns = [np.ones(n), m, m * m, totals, panel.total(x * x), totals**2 / m]
-    if not is_one_way:
-        columns += list(x[np.lexsort((panel.rater, panel.item))].reshape(n, raters).T)
-    sums = units.sums(*columns)
-    found = units.estimate(sums, lambda s: _icc(_anova(s), form), (-1, 1), "the cases' ratings do not vary")
+
+    def columns(items: Panel) -> Floats:
+        x, m = items.value - panel.value[0], items.sizes
+        totals = items.total(x)
+        by_rater = [] if is_one_way else x[np.lexsort((items.rater, items.item))].reshape(items.items, raters).T
+        return np.stack([np.ones(items.items), m, m * m, totals, items.total(x * x), totals**2 / m, *by_rater])
+
+    sums, extremes = units.sums(*columns(panel)), columns(panel.extremes()).T
+    found = units.estimate(sums, lambda s: _icc(_anova(s), form), (-1, 1), "the cases' ratings do not vary", extremes)
     return _with_f_interval(found, _anova(sums.sum(axis=0)), form) if interval == "f" else found
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import bdtr, ndtri, stdtrit
 
-from lowmark.stats.bootstrap import TAIL, UNBOUNDED, Bounds, Floats, Units, at
+from lowmark.stats.bootstrap import TAIL, UNBOUNDED, Bounds, Floats, Units, at, finite
 from lowmark.stats.estimate import NO_CASES, Estimate, unknown
 
 Z = float(ndtri(1 - TAIL))
@@ -69,7 +69,9 @@ def ratio(
         return unknown(len(above), "the denominator is 0")
     units = Units(int(counts.sum()), at(clusters, counts))
     sums = units.sums(above[counts], below[counts])
-    found = units.estimate(sums, lambda s: s[..., 0] / s[..., 1], bounds, "the denominator is 0")
+    usual = below.sum() / max(units.n, 1)
+    extremes = [(end * usual, usual) for end in finite(bounds)]
+    found = units.estimate(sums, lambda s: s[..., 0] / s[..., 1], bounds, "the denominator is 0", extremes)
     return Estimate(found.value, len(above), found.ci, found.reason)
 
 

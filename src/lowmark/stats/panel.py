@@ -21,6 +21,8 @@ class Panel:
     item: Integers
     rater: Integers
     value: Floats
+    ends: tuple[float, ...] = ()
+    """The lowest and highest ratings of the scale, where they are known."""
 
     @classmethod
     def of(cls, ratings: Any) -> "Panel":
@@ -42,11 +44,21 @@ class Panel:
         """Each item's sum of something that each rating has."""
         return np.bincount(self.item, values, self.items).astype(float)
 
-    def counts(self) -> tuple[Floats, Floats]:
-        """The values that occur, in order, and how often each item got each."""
-        values, codes = np.unique(self.value, return_inverse=True)
-        flat = np.bincount(self.item * len(values) + codes, minlength=self.items * len(values))
-        return values, flat.reshape(self.items, len(values)).astype(float)
+    @cached_property
+    def values(self) -> Floats:
+        """Those that occur and the scale's ends, in order."""
+        return np.union1d(self.value, self.ends)
+
+    def counts(self, values: Floats) -> Floats:
+        """How often each item got each of `values`."""
+        codes = self.item * len(values) + np.searchsorted(values, self.value)
+        return np.bincount(codes, minlength=self.items * len(values)).reshape(self.items, len(values)).astype(float)
+
+    def extremes(self) -> "Panel":
+        """Items of the usual size whose ratings all lie at the scale's ends: unanimous, and split evenly."""
+        raters = max(round(len(self.value) / self.items), 2)
+        odd = np.arange(raters) % 2
+        return Panel.of(self.values[[0, -1]][[0 * odd, 0 * odd + 1, odd, 1 - odd]])
 
     def only(self, items: NDArray[np.bool_]) -> Self:
         """The panel of some items, numbered anew."""

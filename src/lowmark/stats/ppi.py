@@ -1,14 +1,18 @@
-"""Prediction-powered inference: what people would say of all cases, from a judge and labels on a random few."""
+"""What people would say of all cases, from a judge and labels on a few."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import chdtrc
 
-from lowmark.stats.bootstrap import TAIL, UNBOUNDED, Bounds, Floats, at
+from lowmark.stats.bootstrap import LEAST_CLUSTERS, UNBOUNDED, Bounds, Floats, Integers, Units, at, finite
 from lowmark.stats.estimate import Estimate, unknown
-from lowmark.stats.means import Z, mean, numbers, wilson
+from lowmark.stats.means import Z, mean, numbers
+
+_MOST_STRATA = 17
+_DOUBTFUL, _PLAINLY_NOT_RANDOM = 0.01, 0.001
 
 
 def ppi_mean(
@@ -17,52 +21,93 @@ def ppi_mean(
     *,
     weight: float | None = None,
     bounds: Bounds = UNBOUNDED,
+    strata: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
 ) -> Estimate:
-    """The population's mean label, by PPI++ (Angelopoulos, Duchi and Zrnic 2023), with its normal interval.
+    """The population's mean label, by PPI++ (Angelopoulos, Duchi and Zrnic 2023), kept within `bounds`.
 
-    `labels` has None or NaN for each case without one, and the labelled cases must be a random subset. `weight` is
-    how far the judge is relied on: 0 is the labels alone, 1 is plain PPI, and by default it is tuned for the least
-    variance. `n` counts the labelled cases. Unknown with fewer than two, or with no unlabelled case.
+    `labels` has None or NaN for each case without one. `weight` is how far the judge is relied on: 0 is the labels
+    alone, 1 is plain PPI, and by default it is tuned for the least variance. `n` counts the labelled cases. Unknown
+    with fewer than two, or with no unlabelled case.
 
-    Given `bounds`, the result is kept within them. Labels that all lie on them are a rate, and get Wilson's interval
-    at the effective sample size, since the normal one covers too seldom near 0 and 1.
+    PPI needs labels on a random subset. Where they fall unevenly over `strata`, by default the judge's values, each
+    stratum's labels are weighted by its share of all cases instead. If one has no label, the mean is unknown.
     """
     said, given = numbers(judge), np.asarray(labels, dtype=float)
     if given.shape != said.shape:
         raise ValueError("give a label, or None, for each of the judge's values")
     known = ~np.isnan(given)
-    y, paired, rest = numbers(given[known]), said[known], said[~known]
-    if len(y) < 2 or not len(rest):
+    y = numbers(given[known])
+    if len(y) < 2 or known.all():
         return unknown(len(y), "fewer than two cases are labelled" if len(y) < 2 else "every case is labelled")
-    if weight is None:
-        spread = (1 + len(y) / len(rest)) * said.var(ddof=1)
-        weight = (
-            float(np.clip(np.mean((y - y.mean()) * (paired - paired.mean())) / spread, 0, 1)) if np.ptp(said) else 0
-        )
-    errors = y - weight * paired
-    value = float(np.clip(errors.mean() + weight * rest.mean(), *bounds))
-
-    influence: Floats = np.empty(len(said))
-    influence[known], influence[~known] = (errors - errors.mean()) / len(y), weight * (rest - rest.mean()) / len(rest)
-    reach = Z
-    if clusters is not None:
-        group = np.unique(np.asarray(clusters), return_inverse=True)[1]
-        if (groups := len(np.unique(group[known]))) < 2:
-            return Estimate(value, len(y), reason="an interval needs two independent cases")
-        influence = np.asarray(np.bincount(group, influence) * math.sqrt(groups / (groups - 1)), dtype=float)
-        reach = float(stdtrit(groups - 1, 1 - TAIL))
-    variance = float(np.sum(influence**2))
-    if not np.ptp(y) or variance < 1e-24:
+    labelled, units, stratum = Units(len(y), at(clusters, known)), Units(len(said), clusters), _strata(said, strata)
+    p_random = _p_random(known, stratum, labelled.n / labelled.independent)
+    if p_random < _DOUBTFUL and np.bincount(stratum, known).all():
+        found = _by_stratum(given, stratum, bounds, units)
+    elif p_random < _PLAINLY_NOT_RANDOM:
+        return unknown(len(y), "the labelled cases are not a random subset, and some level of the judge's has none")
+    elif not np.ptp(y) or not (weight := _best_weight(given, said) if weight is None else weight):
         return mean(y, bounds=bounds, clusters=at(clusters, known))
+    else:
+        found = _rectified(given, said, weight, bounds, units)
+    if labelled.independent < min(labelled.n, LEAST_CLUSTERS):
+        return Estimate(found.value, len(y), reason=f"an interval needs labels in at least {LEAST_CLUSTERS} clusters")
+    return replace(found, n=len(y))
 
-    low, high = bounds
-    if np.all((y == low) | (y == high)):
-        rate = (value - low) / (high - low)
-        ends = wilson(rate, rate * (1 - rate) * (high - low) ** 2 / variance or len(y), reach)
-        return Estimate(value, len(y), (low + ends[0] * (high - low), low + ends[1] * (high - low)))
-    half = reach * math.sqrt(variance)
-    return Estimate(value, len(y), (max(value - half, low), min(value + half, high)))
+
+def _best_weight(given: Floats, said: Floats) -> float:
+    known = ~np.isnan(given)
+    covariance = np.cov(given[known], said[known], bias=True)[0, 1]
+    spread = (1 + known.sum() / (~known).sum()) * said.var(ddof=1)
+    return float(np.clip(covariance / spread, 0, 1)) if np.ptp(said) else 0
+
+
+def _rectified(given: Floats, said: Floats, weight: float, bounds: Bounds, units: Units) -> Estimate:
+    """The judge's mean on the unlabelled cases, plus its mean error on the labelled ones."""
+    known, relied = ~np.isnan(given), weight * said
+    sums = units.sums(known, np.nan_to_num(given - relied), ~known, relied * ~known)
+    extremes = [(1, label - score, 0, 0) for label in _ends(given, bounds) for score in (relied.min(), relied.max())]
+
+    def statistic(sums: Floats) -> Floats:
+        return np.asarray(np.clip(sums[..., 1] / sums[..., 0] + sums[..., 3] / sums[..., 2], *bounds))
+
+    return units.estimate(sums, statistic, bounds, "", extremes)
+
+
+def _by_stratum(given: Floats, stratum: Integers, bounds: Bounds, units: Units) -> Estimate:
+    member = np.eye(stratum.max() + 1)
+    terms = np.stack([np.ones(len(given)), ~np.isnan(given), np.nan_to_num(given)])
+    sums = units.sums(*(term * inside for term in terms for inside in member[:, stratum]))
+    extremes = [np.outer((1, 1, label), inside).ravel() for label in _ends(given, bounds) for inside in member]
+
+    def statistic(sums: Floats) -> Floats:
+        cases, labelled, total = np.split(sums, 3, axis=-1)
+        return np.asarray(np.sum(cases * total / labelled, axis=-1) / cases.sum(axis=-1))
+
+    return units.estimate(sums, statistic, bounds, "", extremes)
+
+
+def _ends(given: Floats, bounds: Bounds) -> list[float]:
+    """The bounds or, without any, the ends of labels that are evidently a scale's levels."""
+    seen = np.unique(given[~np.isnan(given)])
+    return finite(bounds) or (seen[[0, -1]].tolist() if len(seen) <= _MOST_STRATA else [])
+
+
+def _strata(said: Floats, strata: ArrayLike | None) -> Integers:
+    """A score with many values is cut into fifths."""
+    values, codes = np.unique(said if strata is None else np.asarray(strata), return_inverse=True)
+    if len(values) <= _MOST_STRATA:
+        return codes
+    fifths = np.searchsorted(np.quantile(codes, [0.2, 0.4, 0.6, 0.8]), codes)
+    return np.unique(fifths, return_inverse=True)[1]
+
+
+def _p_random(known: NDArray[np.bool_], stratum: Integers, cluster_size: float) -> float:
+    """The G-test that having a label is independent of the stratum. A cluster counts as one case."""
+    counts = np.stack([np.bincount(stratum, known), np.bincount(stratum, ~known)])
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    g = 2 * np.sum(counts * np.log(np.where(counts > 0, counts / expected, 1)))
+    return float(chdtrc(counts.shape[1] - 1, max(float(g), 0) / cluster_size)) if counts.shape[1] > 1 else 1.0
 
 
 def labels_needed(

@@ -1,7 +1,6 @@
 """Can this judge be trusted? The figures, the conclusion, and the cases on which it is furthest from people."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -14,12 +13,11 @@ from lowmark.run.raters import MOST_RATERS
 from lowmark.run.scope import Mask, Scope, Scopes
 from lowmark.run.sides import People, shared_cases
 from lowmark.run.summary import measured
-from lowmark.studies.conclusion import conclude
+from lowmark.studies.conclusion import Evidence, among_raters, conclude
 from lowmark.studies.subject import Subject
 
 FORMAT = "lowmark.agreement/1"
 _WORST = 10
-_FEW_LABELS = 100
 _LEAST_ALIKE = 20
 
 
@@ -33,10 +31,15 @@ def study_agreement(subject: Subject, scopes: Scopes, judges: bool, notes: list[
     metrics = Metrics.from_json(study["metrics"])
     pairs = [pair for pair in comparisons.pairs if comparisons.is_labelled(pair.a, pair.b)]
     study["comparisons"] = {pair.stem(): _described(subject, pair, metrics, scopes.whole) for pair in pairs}
+    study["among_raters"] = {
+        stem: among_raters(metrics[name], people)
+        for people in comparisons.people.values()
+        for stem in [people_stem(people.scale.name, len(comparisons.people))]
+        if (name := f"{stem}/alpha_{'nominal' if people.scale.nominal else 'ordinal'}") in metrics
+    }
     if any(len(ratings.raters) > MOST_RATERS for ratings in comparisons.ratings.values()):
         notes.append(f"Only the {MOST_RATERS} most active raters are each set against the rest.")
     notes += [note for people in comparisons.people.values() for note in _on_copies(people)]
-    notes += dict.fromkeys(note for pair in pairs for note in _on_estimates(pair, metrics))
     return study
 
 
@@ -61,14 +64,17 @@ def _described(subject: Subject, pair: Pair, metrics: Metrics, scope: Scope) -> 
         alpha = among["alpha_nominal" if scale.nominal else "alpha_ordinal"]
         judged, _ = shared_cases([a.left_out], scope)
         test, _ = alt_test(a, people, scope, comparisons.epsilon)
+        alone = under(metrics, people_stem(scale.name, len(comparisons.people), "estimate")).get("pass_rate")
+        figures = under(metrics, pair.stem()) | under(metrics, pair.stem("estimate"))
+        evidence = Evidence(figures, alpha, alone, people, judged, comparisons.epsilon)
         found |= {
             "raters": len(np.unique(people.ratings.rater)),
             "pass_level": scale.pass_level,
             "epsilon": comparisons.epsilon,
             "alt_test_p_values": {people.ratings.raters[rater]: p for rater, p in test.p_values.items()},
-            "conclusion": asdict(conclude(under(metrics, pair.stem()), alpha, people, judged, comparisons.epsilon)),
+            "conclusion": conclude(evidence).json(),
         }
-    return found | {"disagreements": _worst(subject, pair, both & (a.level != b.level))}
+    return found | {"disagreements": _worst(subject, pair, both & ~b.spans(a.level))}
 
 
 def _worst(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]]:
@@ -89,7 +95,7 @@ def _worst(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]
         {
             "id": name,
             "judge": levels[a.level[row]],
-            "against": levels[b.level[row]],
+            "against": b.named(row, levels),
             "raters": levels_given(people, row) if people else {},
             "reasoning": reasoning.get(name) or None,
             "output": outputs.get(name),
@@ -108,15 +114,4 @@ def _on_copies(people: People) -> list[str]:
             notes.append(
                 f"'{ratings.raters[rater]}' has exactly the labels of '{ratings.raters[first]}'. Is it a copy?"
             )
-    return notes
-
-
-def _on_estimates(pair: Pair, metrics: Metrics) -> list[str]:
-    found = under(metrics, pair.stem("estimate"))
-    corrected = found.get("pass_rate") or found.get("mean")
-    if corrected is None or corrected.value is None:
-        return []
-    notes = ["The corrected estimates assume that the labelled cases are a random subset, such as --sample draws."]
-    if corrected.n < _FEW_LABELS:
-        notes.append(f"With under {_FEW_LABELS} labelled cases ({corrected.n}), their intervals may be too narrow.")
     return notes

@@ -1,11 +1,15 @@
-"""Says in plain words whether a judge can stand in for the raters, by one fixed rule."""
+"""Whether a judge can stand in for the raters, by one fixed rule, with the figures behind that and the next step."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
-from lowmark.config.names import chance_corrected
+from lowmark.config.names import FAILURE_RECALL, chance_corrected, recalled
 from lowmark.core.errors import counted
 from lowmark.core.outcome import TIE
 from lowmark.run.metric import Metric
@@ -14,20 +18,19 @@ from lowmark.run.sides import People
 from lowmark.run.validation import STANDS_IN
 from lowmark.stats.alt import LEAST_ITEMS
 from lowmark.stats.bootstrap import LEAST_CLUSTERS
+from lowmark.stats.means import Z
 
-_LEAST_RATERS = 3
+MORE_LABELS = "more_labels_needed"
+_LEAST_RATERS = 2
 _LEAST_ALPHA = 0.4
 _LEAST_WINNING_RATE = 0.5
 _MOST_EPSILON = 0.2
-# Landis and Koch (1977), by the top of each band.
-_BANDS = {
-    0: "no better than chance",
-    0.2: "slight",
-    0.4: "fair",
-    0.6: "moderate",
-    0.8: "substantial",
-    1: "almost perfect",
-}
+# Shares of a rater's own figure: how far under it the judge's estimate may be, and the lower end of its interval.
+_MOST_SHORTFALL, _MOST_POSSIBLE_SHORTFALL = 0.2, 0.5
+# Raters who recall a level less often than this do not tell it from its neighbours, so a judge is not asked to.
+_LEAST_RECALL = 0.3
+_FALSE_REJECTIONS = 0.05
+_LEAST_GROWTH, _MOST_GROWTH = 1.25, 10.0
 
 
 @dataclass(frozen=True)
@@ -35,54 +38,179 @@ class Conclusion:
     """`code` is more_labels_needed, raters_disagree, stands_in or cannot_stand_in."""
 
     code: str
-    text: str
+    headline: str
+    figures: Sequence[str]
+    next_step: str
     labels_needed: int = 0
 
+    def json(self) -> dict[str, Any]:
+        return asdict(self) | {"text": " ".join([self.headline, *self.figures, self.next_step])}
 
-def conclude(metrics: Mapping[str, Metric], alpha: Metric, people: People, judged: Mask, epsilon: float) -> Conclusion:
+
+@dataclass(frozen=True)
+class _Criterion:
+    """One figure on which the judge is set against a left-out rater. `gap` is the judge's minus the rater's."""
+
+    words: str
+    gap: Metric
+    allowed: float
+    """How far under 0 the gap's estimate may be."""
+    ruled_out: float
+    """How far under 0 its interval may reach."""
+
+    @property
+    def is_met(self) -> bool:
+        if self.gap.value is None or not self.gap.ci:
+            return False
+        return self.gap.value >= -self.allowed and self.gap.ci[0] > -self.ruled_out
+
+    def is_failed(self, criteria: int) -> bool:
+        """Whether the judge is shown to be worse, with Bonferroni's allowance for the number of criteria."""
+        if self.gap.value is None or not self.gap.ci:
+            return False
+        stretch = max(-ndtri(_FALSE_REJECTIONS / criteria) / Z, 1)
+        return bool(self.gap.value < min(-self.allowed, (self.gap.value - self.gap.ci[1]) * stretch))
+
+    @property
+    def growth(self) -> float:
+        """By what factor the cases must grow to settle it, if the estimate holds. Half as many again are for luck."""
+        if self.gap.value is None or not self.gap.ci:
+            return 3
+        value, (low, high) = self.gap.value, self.gap.ci
+        reach, room = (value - low, value + self.ruled_out) if value >= -self.allowed else (high - value, -value)
+        return 1.5 * (reach / max(room, 1e-6)) ** 2
+
+
+@dataclass(frozen=True)
+class Evidence:
     """`metrics` are the judge's against these people, by their last names, and `judged` the cases that it scored."""
-    wins, kappa = metrics["alt_test_winning_rate"], chance_corrected(people.scale)
-    measured = [*_what_it_supports(metrics["exact"], metrics[kappa], kappa), *_what_was_lost(metrics["exact"])]
-    if wins.value is None or wins.n < _LEAST_RATERS:
-        needed = labels_to_qualify(people, judged)
-        text = (
-            f"More labels are needed: {needed:,} more would do. The test needs {_LEAST_RATERS} raters, each with "
-            f"{LEAST_ITEMS} cases that the judge scored and another rater also labelled, and has {wins.n}."
+
+    metrics: Mapping[str, Metric]
+    alpha: Metric
+    labelled_pass_rate: Metric | None
+    people: People
+    judged: Mask
+    epsilon: float
+
+    @cached_property
+    def recalls(self) -> dict[str, str]:
+        """For each recall's name, the levels that it is of, in words."""
+        scale = self.people.scale
+        return dict(zip(recalled(scale), [*(f"'{level}'" for level in scale.levels), "all that fail"], strict=False))
+
+    @cached_property
+    def criteria(self) -> list[_Criterion]:
+        found, scale = [], self.people.scale
+        words = {chance_corrected(scale): "agreement beyond chance"}
+        inner = [] if scale.nominal else list(self.recalls)[1 : len(scale.levels) - 1]
+        for name, what in (words | {name: f"recall of {levels}" for name, levels in self.recalls.items()}).items():
+            rater = max(self.metrics[f"ceiling/{name}/rater"].value or 0, 0)
+            if name.startswith("recall/") and rater < _LEAST_RECALL:
+                continue
+            margins = rater * _MOST_SHORTFALL, rater * _MOST_POSSIBLE_SHORTFALL
+            # An inner level's cases slip to both neighbours, so its recall is too noisy to ask for proof of.
+            margins = (margins[1], math.inf) if name in inner else margins
+            found.append(_Criterion(what, self.metrics[f"ceiling/{name}/gap"], *margins))
+        return found
+
+    @property
+    def alt_test(self) -> _Criterion:
+        return _Criterion("the alternative annotator test", self.metrics["alt_test_lead"], self.epsilon, self.epsilon)
+
+    @property
+    def passes_alt_test(self) -> bool:
+        wins = self.metrics["alt_test_winning_rate"]
+        return wins.n >= _LEAST_RATERS and (wins.value or 0) >= _LEAST_WINNING_RATE
+
+
+def conclude(evidence: Evidence) -> Conclusion:
+    figures, alpha, shared = list(_figures(evidence)), evidence.alpha, evidence.metrics["ceiling/exact/gap"]
+    if not shared.n:
+        return _with_one_rater(evidence, figures)
+    if not shared.ci and shared.n >= LEAST_CLUSTERS:
+        headline = "More labels are needed: these come from too few clusters to say anything of others."
+        return Conclusion(MORE_LABELS, headline, figures, f"Next: label cases from at least {LEAST_CLUSTERS}, or 20.")
+    if alpha.ci and alpha.ci[1] < _LEAST_ALPHA:
+        headline = f"The raters disagree too much to say: their alpha is {_figure(alpha)}, under {_LEAST_ALPHA}."
+        return Conclusion(
+            "raters_disagree", headline, figures, "Next: sharpen the levels' descriptions, and label again."
         )
-        if (cases := int(judged.sum())) < LEAST_ITEMS:
-            text += f" It also needs {counted(LEAST_ITEMS - cases, 'more scored case')}."
-        return Conclusion("more_labels_needed", " ".join([text, *measured]), needed)
-    if not metrics["alt_test_advantage"].ci:
-        text = f"More labels are needed: from at least {LEAST_CLUSTERS} clusters, and better from 20."
-        return Conclusion("more_labels_needed", " ".join([text, *measured]))
-    if alpha.value is not None and alpha.value < _LEAST_ALPHA:
-        text = (
-            f"The raters disagree too much to say: their alpha is {_figure(alpha)}, under {_LEAST_ALPHA}. "
-            "Sharpen the levels' descriptions, and label again."
+    unmet = [criterion for criterion in evidence.criteria if not criterion.is_met]
+    unmet += [] if evidence.passes_alt_test else [evidence.alt_test]
+    beats_chance = (evidence.metrics[chance_corrected(evidence.people.scale)].ci or (0, 0))[0] > 0
+    if not unmet and beats_chance and (alpha.value or 0) >= _LEAST_ALPHA:
+        headline = (
+            "The judge can stand in for these raters: it agrees with them about as well as they do with each other."
         )
-        return Conclusion("raters_disagree", " ".join([text, *measured]))
-    stands_in = wins.value >= _LEAST_WINNING_RATE
-    text = (
-        f"The judge {'can' if stands_in else 'cannot'} stand in for these raters. With a handicap of {epsilon:g}, "
-        f"it holds its own against {round(wins.value * wins.n)} of the {wins.n}, and half are needed."
+        caution = [f"Take care: an epsilon over {_MOST_EPSILON} lets a far weaker judge pass."]
+        figures += caution if evidence.epsilon > _MOST_EPSILON else []
+        return Conclusion(STANDS_IN, headline, figures, "Next: record this with `lowmark agree RUN --save`.")
+    if failed := [criterion.words for criterion in unmet if criterion.is_failed(len(evidence.criteria) + 1)]:
+        headline = f"The judge cannot stand in for these raters: it is worse than a rater in {failed[0]}."
+        step = "Next: read the disagreements, change the rubric or the model, and compare: `lowmark agree RUN NEW_RUN`."
+        return Conclusion("cannot_stand_in", headline, figures, step)
+    return _undecided(evidence, unmet, figures)
+
+
+def among_raters(alpha: Metric, people: People) -> str:
+    """What to say where there is no judge. Krippendorff relies on ratings from 0.8, and tentatively from 0.667."""
+    if alpha.value is None or not alpha.ci:
+        return f"How far the raters agree is unknown, because {alpha.reason}."
+    low, high = alpha.ci
+    if high < _LEAST_ALPHA:
+        words = "disagree too much for their labels to test a judge. Sharpen the levels' descriptions"
+    elif low >= 0.667:
+        words = "agree well enough for their labels to be relied on"
+    else:
+        words = "agree in part" if low >= _LEAST_ALPHA else "are not shown to agree well enough to test a judge"
+    raters = len(np.unique(people.ratings.rater))
+    return f"The {raters:,} raters {words}. Their alpha is {_figure(alpha)}, on {counted(alpha.n, 'shared case')}."
+
+
+def _with_one_rater(evidence: Evidence, figures: Sequence[str]) -> Conclusion:
+    kappa, needed = evidence.metrics[chance_corrected(evidence.people.scale)], _labels_to_qualify(evidence)
+    if kappa.value is None or not kappa.ci:
+        headline = "These labels cannot show whether the judge agrees with the rater more than chance would."
+    elif kappa.ci[0] <= 0:
+        headline = "The judge is not shown to agree with the rater more than chance would."
+    else:
+        low, high = (_band(end) for end in kappa.ci)
+        headline = (
+            f"The judge's agreement with the rater is {low if low == high else f'somewhere from {low} to {high}'}."
+        )
+    step = (
+        f"Next: have a second rater label the same cases ({counted(needed, 'more label')} at least). That shows how "
+        "far two people agree, and so whether the judge can stand in for one."
     )
-    advantage = metrics["alt_test_advantage"]
-    gaps = [metrics[f"ceiling/{name}/gap"].ci for name in ("exact", kappa)]
-    if stands_in and epsilon > _MOST_EPSILON:
-        measured.append(f"Take care: a handicap over {_MOST_EPSILON} lets a far weaker judge pass.")
-    if not stands_in and all(gap and gap[1] >= 0 for gap in gaps):
-        measured.append(f"It is not shown to be worse either; with more than {advantage.n:,} cases, this could change.")
-    if stands_in and not ((found := metrics[kappa]).ci and found.ci[0] > 0):
-        measured.append(
-            "Take care: where nearly all labels are one level, a judge that always gives it would pass too."
+    return Conclusion(MORE_LABELS, headline, figures, step, needed)
+
+
+def _undecided(evidence: Evidence, unmet: Sequence[_Criterion], figures: Sequence[str]) -> Conclusion:
+    sizes = evidence.people.panel.sizes[evidence.judged]
+    sizes = sizes[sizes > 1]
+    if len(sizes) < LEAST_ITEMS or evidence.metrics["alt_test_winning_rate"].n < _LEAST_RATERS:
+        needed = _labels_to_qualify(evidence)
+        headline = (
+            f"More labels are needed: the test takes {_LEAST_RATERS} raters with {LEAST_ITEMS} shared cases each."
         )
-    return Conclusion(STANDS_IN if stands_in else "cannot_stand_in", " ".join([text, *measured]))
+        step = f"Next: add at least {counted(needed, 'label')}, on scored cases that another rater labels too."
+        return Conclusion(MORE_LABELS, headline, figures, step, needed)
+    growth = float(np.clip(max((criterion.growth for criterion in unmet), default=2), _LEAST_GROWTH, _MOST_GROWTH))
+    cases = 10 * math.ceil(len(sizes) * (growth - 1) / 10)
+    needed = round(cases * float(sizes.mean()))
+    hardest = max(unmet, key=lambda criterion: criterion.growth).words if unmet else "agreement beyond chance"
+    headline = f"More labels are needed: the judge is not shown to match a rater in {hardest}, nor to be worse."
+    step = (
+        f"Next: add {'at least' if growth == _MOST_GROWTH else 'about'} {counted(needed, 'label')}, on "
+        f"{counted(cases, 'more case')}. `lowmark agree RUN --sample {cases}` draws them."
+    )
+    return Conclusion(MORE_LABELS, headline, figures, step, needed)
 
 
-def labels_to_qualify(people: People, judged: Mask) -> int:
-    """How many more labels give three raters enough shared cases, placing each where it counts for most."""
-    panel = people.panel.only(judged)
-    shared = np.bincount(panel.rater[panel.sizes[panel.item] > 1], minlength=len(people.ratings.raters) + _LEAST_RATERS)
+def _labels_to_qualify(evidence: Evidence) -> int:
+    """How many more labels give two raters enough shared cases, placing each where it counts for most."""
+    panel, raters = evidence.people.panel.only(evidence.judged), len(evidence.people.ratings.raters)
+    shared = np.bincount(panel.rater[panel.sizes[panel.item] > 1], minlength=raters + _LEAST_RATERS)
     labelled = np.bincount(panel.rater, minlength=len(shared))
     best = np.lexsort((-labelled, -np.minimum(labelled, LEAST_ITEMS) - np.minimum(shared, LEAST_ITEMS)))[:_LEAST_RATERS]
     # Rows beyond the judged cases stand for new ones, in case there are too few.
@@ -99,21 +227,59 @@ def labels_to_qualify(people: People, judged: Mask) -> int:
     return added
 
 
-def _what_it_supports(exact: Metric, kappa: Metric, name: str) -> list[str]:
-    if exact.value is None:
-        return []
-    interval = f" ({exact.ci[0]:.0%} to {exact.ci[1]:.0%})" if exact.ci else ""
-    text = f"It gives the people's level on {exact.value:.0%}{interval} of {counted(exact.n, 'case')}"
-    if not kappa.ci:
-        return [f"{text}; agreement beyond chance cannot be measured, because {kappa.reason}."]
-    low, high = (next(word for top, word in _BANDS.items() if min(end, 1) <= top) for end in kappa.ci)
-    band = low if low == high else f"anywhere from {low} to {high}"
-    return [f"{text}. Its {name} is {_figure(kappa)}, so the agreement is {band}."]
-
-
-def _what_was_lost(exact: Metric) -> list[str]:
+def _figures(evidence: Evidence) -> Iterator[str]:
+    metrics, scale = evidence.metrics, evidence.people.scale
+    exact, name = metrics["exact"], chance_corrected(scale)
+    if exact.value is not None:
+        kappa = "kappa" if scale.nominal or len(scale.levels) == 2 else "quadratic kappa"
+        beyond = f"unknown, because {metrics[name].reason}" if metrics[name].value is None else _figure(metrics[name])
+        yield f"It gives the people's level on {_percent(exact)} of {counted(exact.n, 'case')}; {kappa} is {beyond}."
+        recalls = [(words, metrics[recall]) for recall, words in evidence.recalls.items() if metrics[recall].n]
+        yield f"Recall: {'; '.join(f'{words} {_percent(each)} of {each.n:,}' for words, each in recalls)}."
+        yield from _beside_a_rater(evidence, kappa)
+    yield from _pass_rate(evidence)
     lost = {"that the judge gave no level": exact.failed, "on which the raters tied": exact.excluded.get(TIE, 0)}
-    return [f"This leaves out {counted(count, 'labelled case')} {why}." for why, count in lost.items() if count]
+    yield from (f"This leaves out {counted(count, 'labelled case')} {why}." for why, count in lost.items() if count)
+
+
+def _beside_a_rater(evidence: Evidence, kappa: str) -> Iterator[str]:
+    """On kappa, and on the recall in which the judge is furthest behind."""
+
+    def both(name: str) -> list[float | None]:
+        return [evidence.metrics[f"ceiling/{name}/{who}"].value for who in ("judge", "rater")]
+
+    judge, rater = both(chance_corrected(evidence.people.scale))
+    if judge is None or rater is None:
+        return
+    line = f"Against the other raters, its {kappa} is {judge:z.2f} and a rater's {rater:z.2f}"
+    gaps = {
+        name: gap for name in evidence.recalls if (gap := evidence.metrics[f"ceiling/{name}/gap"].value) is not None
+    }
+    weakest = FAILURE_RECALL if gaps.get(FAILURE_RECALL, 0) < 0 else min(gaps, key=gaps.__getitem__)
+    judge, rater = both(weakest)
+    yield f"{line}; its recall of {evidence.recalls[weakest]} is {judge:.0%} and a rater's {rater:.0%}."
+
+
+def _pass_rate(evidence: Evidence) -> Iterator[str]:
+    corrected, alone = evidence.metrics.get("pass_rate"), evidence.metrics.get("pass_rate_judge_only")
+    if not corrected or not alone or alone.value is None or not evidence.labelled_pass_rate:
+        return
+    if corrected.value is not None:
+        people = f"corrected by the labels, {_percent(corrected)}, if the labelled cases were drawn at random"
+    elif evidence.labelled_pass_rate.n >= alone.n:
+        people = f"by the people, {_percent(evidence.labelled_pass_rate)}"
+    else:
+        people = f"it cannot be corrected, because {corrected.reason}"
+    yield f"Pass rate: {alone.value:.0%} by the judge; {people}."
+
+
+def _band(kappa: float) -> str:
+    """Landis and Koch's (1977) word for it."""
+    return ("slight", "fair", "moderate", "substantial", "almost perfect")[min(math.ceil(kappa * 5), 5) - 1]
+
+
+def _percent(metric: Metric) -> str:
+    return f"{metric.value:.0%}" + (f" ({metric.ci[0]:.0%} to {metric.ci[1]:.0%})" if metric.ci else "")
 
 
 def _figure(metric: Metric) -> str:

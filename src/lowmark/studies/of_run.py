@@ -1,32 +1,44 @@
 """A finished run as a subject, with the labels that it has and those that are added to it."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from lowmark.config.catalogue import MODEL
-from lowmark.config.names import people_stem
+from lowmark.config.names import STUDIED, people_stem
 from lowmark.config.schema import HUMAN, Spec
 from lowmark.core.digest import digest, text_digest
-from lowmark.core.errors import InputError, Place, counted, listed
+from lowmark.core.errors import InputError, Place, counted, excerpt, listed
+from lowmark.core.text import fold
 from lowmark.files import strict_json
-from lowmark.files.table import Table, name_in, read_table
+from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.comparisons import comparisons_of
-from lowmark.run.folder import STUDIES, read_document, read_rows, write_whole
+from lowmark.run.coverage import partial_notes
+from lowmark.run.folder import STUDIES, UnwritableError, locked, read_document, read_rows, write_whole
+from lowmark.run.holdout import Holdout
+from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import Label, LabelReader
 from lowmark.run.ratings import Ratings, distinct, for_cases, ratings_of
 from lowmark.run.stored import LABEL, Stored
 from lowmark.run.summary import example_notes
 from lowmark.studies.readings import DECISIONS, LABELS, Readings
 from lowmark.studies.scales import ScaleOptions, undeclared_scale, with_scales
-from lowmark.studies.subject import Holdout, Subject
+from lowmark.studies.subject import Subject
 
 _ADDED = Path(STUDIES, "labels.jsonl")
 _HOLDOUT = Path(STUDIES, "holdout.json")
-_STUDIED = ("agreement/", "estimate/", "correlation/")
+
+
+@dataclass(frozen=True)
+class _HandedIn:
+    rows: Sequence[dict[str, Any]]
+    unnamed: Collection[str]
+    columns: str
+    place: Place
 
 
 class StoredRun(Stored):
@@ -34,18 +46,21 @@ class StoredRun(Stored):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, first_run_only=True)
-        self._has_new_labels = False
         with self.reading():
             self._tally, self._own = self.tally, self.own_labels()
-            added = read_rows(folder / _ADDED) if (folder / _ADDED).exists() else ()
-            self._added = [{key: row[key] for key in (*LABEL, "from", "source")} for row in added]
+            self._added = self._stored_additions()
             self.readings = Readings(folder)
             read = [row for row in self.readings.rows(LABELS) if row["level"] is not None]
             texts = {case["id"]: text_digest(case.get("output")) for case in self.cases()} if read else {}
             own = [row for row in read if row.get("output_digest") in (None, texts.get(row["id"]))]
             self._read, self._misplaced = [{key: row[key] for key in LABEL} for row in own], len(read) - len(own)
             self.spec = self._with_read_scales()
-            self.holdout = Holdout(**read_document(folder / _HOLDOUT)) if (folder / _HOLDOUT).exists() else None
+            split = read_document(folder / _HOLDOUT) if (folder / _HOLDOUT).exists() else self.manifest.get("holdout")
+            self.holdout = Holdout(**split) if split else None
+
+    def _stored_additions(self) -> list[dict[str, Any]]:
+        added = read_rows(self.folder / _ADDED) if (self.folder / _ADDED).exists() else ()
+        return [{key: row[key] for key in (*LABEL, "from", "source")} for row in added]
 
     def label_rows(self) -> list[dict[str, Any]]:
         """Those that it was run with, then those added since. A later one takes the place of an earlier."""
@@ -80,15 +95,21 @@ class StoredRun(Stored):
         return self.spec.model_copy(update={"human_scales": scales})
 
     def subject(
-        self, tables: Sequence[Table], options: ScaleOptions, notes: list[str], also: Sequence[Mapping[str, Any]] = ()
+        self,
+        tables: Sequence[Table],
+        layout: LabelOptions,
+        options: ScaleOptions,
+        notes: list[str],
+        also: Sequence[Mapping[str, Any]] = (),
     ) -> Subject:
-        """`also` are another run's stored labels."""
+        """The labels of the `tables` are added to the run for good. `also` are another run's stored labels."""
         tables = [t if isinstance(t, (str, os.PathLike)) or hasattr(t, "columns") else list(t) for t in tables]
         given = (cells for table in tables for _, cells in read_table(table, "labels", ["id", "scale", "level"], []))
         spec = with_scales(self.spec, options, (name_in(row.get("scale")) for row in chain(also, self._added, given)))
         stems = [Path(table).stem for table in tables if isinstance(table, (str, os.PathLike))]
-        for table in tables:
-            self._add(table, spec, notes, with_folder=len(set(stems)) < len(stems))
+        layout = replace(layout, mapping={"id": spec.fields.get("id", "id"), **layout.mapping})
+        handed_in = [self._read_in(table, layout, spec, notes, len(set(stems)) < len(stems)) for table in tables]
+        self._add(handed_in, notes)
         reader = LabelReader(spec.human_scales, notes)
         place = Place(str(self.folder / _ADDED))
         reader.add((place, dict(row)) for row in [*also, *self.label_rows()] if row["id"] in self.index)
@@ -99,7 +120,7 @@ class StoredRun(Stored):
             labels[label[:3]] = label
         if changed:
             notes.append(f"Later files change {counted(changed, 'label')} under the same rater's name.")
-        notes += example_notes(self._tally)
+        notes += example_notes(self._tally) + partial_notes(self.manifest)
         if self._misplaced:
             notes.append(f"Not used: {counted(self._misplaced, 'label')} in {LABELS} for another text.")
         if self.runs > 1:
@@ -112,30 +133,59 @@ class StoredRun(Stored):
         comparisons = comparisons_of(spec, self._tally, ratings, self.manifest["judges"])
         if not self.manifest["judges"] and any(scorer.is_model for scorer in spec.scorers):
             notes.append("This run was made with --no-judge, so it has no judge to compare.")
-        gates = [gate for gate in spec.gates if gate.metric.removeprefix(MODEL).startswith(_STUDIED)]
+        gates = [gate for gate in spec.gates if gate.metric.removeprefix(MODEL).startswith(STUDIED)]
         if options.name:
             pairs = [pair for pair in comparisons.pairs if pair.b == HUMAN + options.name]
             stems = [pair.stem(family) for pair in pairs for family in ("agreement", "estimate")]
             stems += [people_stem(options.name, len(ratings), family) for family in ("agreement", "estimate")]
             gates = [gate for gate in gates if gate.metric.startswith(tuple(f"{stem}/" for stem in stems))]
             comparisons = replace(comparisons, pairs=pairs, only_scale=options.name)
-        return Subject(str(self.folder), list(self.index), self.cases, comparisons, self._reasoning, gates)
+        described = [each.columns for each in handed_in]
+        return Subject(str(self.folder), list(self.index), self.cases, comparisons, self._reasoning, gates, described)
 
-    def keep(self, holdout: Holdout | None) -> None:
-        """Store the labels that were added, and the split, so that a later study keeps to it."""
-        if holdout != self.holdout:
-            write_whole(self.folder / _HOLDOUT, strict_json.document(asdict(holdout or Holdout())))
-        if self._has_new_labels:
-            write_whole(self.folder / _ADDED, "".join(map(strict_json.line, self._added)))
+    def keep(self, holdout: Holdout) -> None:
+        """The run has its own copy of the split, for when it is moved away from the project."""
+        write_whole(self.folder / _HOLDOUT, strict_json.document(asdict(holdout)))
 
-    def _add(self, table: Table, spec: Spec, notes: list[str], with_folder: bool) -> None:
-        """Adding a file again replaces its labels of the cases that it now has: it may be mended, or a new round."""
+    def _add(self, handed_in: Sequence[_HandedIn], notes: list[str]) -> None:
+        """Rows are only ever appended. Of one rater's labels of a case, the latest counts."""
+        try:
+            with locked(self.folder / STUDIES) if handed_in else nullcontext():
+                stored = self._added = self._stored_additions()
+                self._added = self._with(handed_in, notes)
+                if len(self._added) > len(stored):
+                    write_whole(self.folder / _ADDED, "".join(map(strict_json.line, self._added)))
+        except UnwritableError as error:  # a run that cannot be written to can still be studied
+            self._added = self._with(handed_in, notes)
+            notes.append(f"These labels were not stored in the run. {error.place} {error.cause}.")
+
+    def _with(self, handed_in: Sequence[_HandedIn], notes: list[str]) -> list[dict[str, Any]]:
+        added = list(self._added)
+        for table in handed_in:
+            latest = {(row["id"], row["scale"], row["rater"]): row["level"] for row in (*self._own, *added)}
+            names = {rater for _, _, rater in latest} | {row["rater"] for row in self._read}
+            spelt = {fold(name): name for name in names - {row["rater"] for row in table.rows}}
+            known = {
+                name: spelt[fold(name)] for name in {row["rater"] for row in table.rows} - names if fold(name) in spelt
+            }
+            notes += [f"Read as one rater: {excerpt(old)}, {excerpt(new)}." for new, old in known.items()]
+            for row in table.rows:
+                rater = known.get(row["rater"], row["rater"])
+                earlier = latest.get((row["id"], row["scale"], rater))
+                if earlier not in (None, row["level"]) and row["rater"] in table.unnamed:
+                    cause = (
+                        f"this sheet names no rater, and differs on case {excerpt(row['id'])} from that of '{rater}'"
+                    )
+                    remedy = f"Say who rated it with --rated-by NAME. If it corrects that sheet, the name is {rater}."
+                    raise InputError(cause, remedy, table.place)
+                added += [row | {"rater": rater}] * (earlier != row["level"])
+        return added
+
+    def _read_in(
+        self, table: Table, layout: LabelOptions, spec: Spec, notes: list[str], with_folder: bool
+    ) -> _HandedIn:
         reader = LabelReader(spec.human_scales, notes)
-        reader.add(
-            reader.rows(
-                table, id_column=spec.fields.get("id", "id"), beside=self._shown_columns(), with_folder=with_folder
-            )
-        )
+        reader.add(reader.rows(table, layout, beside=self._shown_columns(), with_folder=with_folder))
         levels = {scale.name: scale.levels for scale in spec.human_scales}
         rows = [
             {"id": label.id, "scale": label.scale, "rater": label.rater, "level": levels[label.scale][label.level]}
@@ -145,11 +195,9 @@ class StoredRun(Stored):
         name = Path(table).name if isinstance(table, (str, os.PathLike)) else "a table in memory"
         if not rows:
             remedy = " ".join(notes) or "Fill in the level of each case that was rated."
-            raise InputError("none of these labels is for this run", remedy, Place(str(table) if is_file else "labels"))
+            raise InputError("none of these labels is for this run", remedy, place_of(table, "labels"))
         source = {"from": name, "source": digest(str(Path(str(table)).resolve()) if is_file else rows)[:12]}
-        again = {(source["source"], row["id"], row["scale"]) for row in rows}
-        kept = [row for row in self._added if (row["source"], row["id"], row["scale"]) not in again]
-        self._added, self._has_new_labels = kept + [row | source for row in rows], True
+        return _HandedIn([row | source for row in rows], reader.unnamed, reader.tables[0], place_of(table, "labels"))
 
     def _shown_columns(self) -> list[str]:
         return [column for scorer in self.spec.scorers if scorer.rubric for column in scorer.rubric.columns]

@@ -12,8 +12,9 @@ from lowmark.core.case import GOLD_FIELDS
 from lowmark.core.errors import InputError, choices, excerpt
 from lowmark.core.text import in_name
 from lowmark.files.records import Row
-from lowmark.files.table import Table, name_in, place_of
+from lowmark.files.table import Table, column_key, name_in, place_of
 from lowmark.run.comparisons import Comparisons
+from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import LabelReader
 from lowmark.run.ratings import distinct, ratings_of
 from lowmark.run.sides import People, Side
@@ -24,7 +25,7 @@ _UNRATED = "not_rated"
 
 
 def table_subject(
-    table: Table, options: ScaleOptions, models: Sequence[str], columns: Sequence[str], notes: list[str]
+    table: Table, options: ScaleOptions, layout: LabelOptions, columns: Sequence[str], notes: list[str]
 ) -> Subject:
     """`columns` describe the items, for slices and clusters."""
     place = place_of(table, "ratings")
@@ -36,7 +37,7 @@ def table_subject(
     # In a bare table these are not a case's fields, and are likely names for a rater.
     reader.take_as_raters(*GOLD_FIELDS, "baseline")
     described: dict[str, dict[str, Any]] = {}
-    rows = reader.rows(table, beside=columns)
+    rows = reader.rows(table, layout, beside=columns)
     reader.add(_described(rows, columns, described) if columns else rows)
     if not reader.labels:
         on = f" on the scale '{options.name}'" if options.name else ""
@@ -46,6 +47,8 @@ def table_subject(
     index = {name: row for row, name in enumerate(dict.fromkeys(label.id for label in labels))}
     everyone = ratings_of(labels, reader.scales, index)
     raters = sorted({rater for found in everyone.values() for rater in found.raters})
+    spelt = {column_key(rater): rater for rater in raters}
+    models = [model if model in raters else spelt.get(column_key(model), model) for model in layout.models]
     for model in (model for model in models if model not in raters):
         raise InputError(f"there is no rater {excerpt(model)}", choices(model, raters), place)
 
@@ -64,7 +67,12 @@ def table_subject(
     def cases() -> Iterator[dict[str, Any]]:
         return ({"id": name, **described.get(name, {})} for name in index)
 
-    return Subject(place.source, list(index), cases, Comparisons(len(index), ratings, judges, pairs))
+    # Several systems' outputs for one case are not independent.
+    case_of = {_item(label.id, label.system): label.id for label in reader.labels}
+    clusters = np.unique([case_of[name] for name in index], return_inverse=True)[1]
+    comparisons = Comparisons(len(index), ratings, judges, pairs)
+    shared = clusters if clusters.max() + 1 < len(index) else None
+    return Subject(place.source, list(index), cases, comparisons, tables=reader.tables, clusters=shared)
 
 
 def _item(name: str, system: str) -> str:

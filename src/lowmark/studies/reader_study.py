@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from lowmark.core.errors import counted, listed
-from lowmark.run.spellings import joined_raters
+from lowmark.core.text import fold
 from lowmark.studies.of_run import StoredRun
 from lowmark.studies.readings import LABELS
 
@@ -12,12 +12,8 @@ from lowmark.studies.readings import LABELS
 def reader_study(run: StoredRun, scale: str) -> dict[str, Any]:
     """Its cases are those that were put to readers, or else those that have a label."""
     opinions, decisions = run.opinions(scale), run.decisions(scale)
-    joined = joined_raters(
-        [(rater, case, level) for case, said in opinions.items() for rater, level in said.items()], []
-    )
-    opinions = {case: {joined.get(r, r): level for r, level in said.items()} for case, said in opinions.items()}
     cases = run.readings.scales().get(scale, {}).get("cases") or list(opinions)
-    short = [case for case in cases if len(opinions.get(case, ())) < 2]
+    short = [case for case in cases if len(set(map(fold, opinions.get(case, ())))) < 2]
     differing = [case for case in cases if len(set(opinions.get(case, {}).values())) > 1]
     unresolved = [case for case in differing if case not in decisions]
     rows = [row for row in run.readings.rows(LABELS) if row["scale"] == scale and row["level"] is not None]
@@ -32,7 +28,7 @@ def reader_study(run: StoredRun, scale: str) -> dict[str, Any]:
         f"{len(cases) - len(short):,} of {counted(len(cases), 'case')}, and a decision on "
         f"{len(differing) - len(unresolved):,} of {counted(len(differing), 'disagreement')}."
     )
-    raters = sorted({rater for case in cases for rater in opinions.get(case, ())})
+    raters = sorted({fold(rater): rater for case in reversed(cases) for rater in opinions.get(case, ())}.values())
     text += f" The raters are: {listed(raters)}."
     text += " Resolve the rest with `lowmark label --adjudicate`." * bool(unresolved)
     text += (

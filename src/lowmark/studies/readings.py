@@ -1,15 +1,12 @@
 """A run's reader study on disk: what was asked, each rater's labels, and the adjudicators' decisions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from lowmark.core.errors import InputError, Place, listed
 from lowmark.files import strict_json
-from lowmark.run.folder import STUDIES, read_document, read_rows, write_whole
+from lowmark.run.folder import STUDIES, locked, read_document, read_rows, write_whole
 
 FORMAT = "lowmark.readings/1"
 PLAN, LABELS, DECISIONS = "readers.json", "readings.jsonl", "decisions.jsonl"
@@ -32,7 +29,7 @@ class Readings:
         return dict(plan["scales"])
 
     def plan(self, scale: str, levels: Sequence[str], rubric: Row | None, cases: Sequence[str]) -> None:
-        with self._locked():
+        with locked(self._folder):
             scales = self.scales()
             earlier = scales.get(scale, {"levels": list(levels), "rubric": rubric, "cases": []})
             if earlier["levels"] != list(levels):
@@ -49,17 +46,6 @@ class Readings:
 
     def change(self, name: str, drops: Callable[[Row], bool], added: Sequence[Row] = ()) -> None:
         """Other raters' processes write the same file, so it is read again under the lock."""
-        with self._locked():
+        with locked(self._folder):
             kept = [row for row in self.rows(name) if not drops(row)]
             write_whole(self._folder / name, "".join(map(strict_json.line, [*kept, *added])))
-
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        try:
-            self._folder.mkdir(exist_ok=True)
-            with FileLock(self._folder / ".lock", timeout=30):
-                yield
-        except OSError as error:
-            raise InputError(
-                f"cannot be written: {error}", "Check the disk and the folder.", Place(str(self._folder))
-            ) from None

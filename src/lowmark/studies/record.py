@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.config.catalogue import MODEL
-from lowmark.core.errors import InputError
+from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
+from lowmark.run.answering_models import ANSWERED_BY
 from lowmark.run.folder import write_whole
 from lowmark.run.metric import Metrics
 from lowmark.run.validation import FOLDER, FORMAT, read_record, record_name
@@ -31,22 +32,28 @@ def save_records(run: StoredRun, study: Mapping[str, Any], project: Path) -> lis
         )
     for name in (name for name in studies if name in run.manifest["opaque"]):
         raise InputError(f"'{name}' has no source, so a record could not tell when it changes", "Define it in a file.")
-    paths = []
+    records = {}
     for name, agreements in studies.items():
-        scorer, digest = run.spec.scorer(name), run.manifest["digests"]["scorers"][name]
+        scorer, digest = run.spec.scorer(name), run.digests["scorers"][name]
         assert scorer
-        paths.append(project / FOLDER / record_name(name, digest))
+        path = project / FOLDER / record_name(name, digest)
         # A study of one scale must not erase what was found on another.
-        earlier = read_record(paths[-1], name)["agreements"] if paths[-1].exists() else []
+        earlier = read_record(path, name)["agreements"] if path.exists() else []
+        held_out = {old["against"] for old in earlier if old["settings"]["reveal"]}
+        if not study["settings"]["reveal"] and any(new["against"] in held_out for new in agreements):
+            cause = "this record is of held-out labels, and a conclusion on other labels may not replace it"
+            raise InputError(cause, "Add --reveal to test it on held-out labels again.", Place(str(path)))
         agreements += [old for old in earlier if all(old["against"] != new["against"] for new in agreements)]
-        record = {
+        records[path] = {
             "format": FORMAT,
             "scorer": name,
             "digest": digest,
             "model": scorer.made_by,
+            "answered_by": list(run.summary.get(ANSWERED_BY, {}).get(name, ())),
             "date": datetime.now(UTC).date().isoformat(),
             "cases_digest": run.manifest["digests"]["cases"],
             "agreements": agreements,
         }
-        write_whole(paths[-1], strict_json.document(record))
-    return [str(path) for path in paths]
+    for path, record in records.items():
+        write_whole(path, strict_json.document(record), public=True)
+    return list(map(str, records))

@@ -19,8 +19,10 @@ from lowmark.files.encoding import unreadable
 from lowmark.files.sheets import inert_cell
 from lowmark.run.estimates import targets
 from lowmark.run.folder import write_whole
+from lowmark.run.holdout import lots
+from lowmark.run.outputs import check_folder
 from lowmark.run.scope import Mask, Scope
-from lowmark.run.sides import People, shared_cases
+from lowmark.run.sides import People, Side, shared_cases
 from lowmark.studies.subject import Subject
 
 _LEAST_PILOT = 30
@@ -29,7 +31,7 @@ _LEAST_PILOT = 30
 def draw_sample(subject: Subject, labelled: Mask, spec: Spec, size: int, seed: int, path: Path) -> dict[str, Any]:
     """The next `size` unlabelled cases of one seeded order, so that a second sheet extends the first at random."""
     has_output = np.array([not is_blank(case.get("output", "absent")) for case in subject.cases()])
-    order = np.argsort(subject.lots("sample", seed))
+    order = np.argsort(lots("sample", seed, subject.ids))
     chosen = dict.fromkeys(subject.ids[row] for row in order[(has_output & ~labelled)[order]][:size])
     if not chosen:
         raise InputError("every case is labelled already", "Score more cases to draw from.")
@@ -96,8 +98,9 @@ def plan_labels(subject: Subject, scope: Scope, margin: float) -> list[dict[str,
 
 def _pilot(subject: Subject, people: People, judges: Sequence[str], scope: Scope) -> tuple[float, float, int]:
     """The variance of a pass, its correlation with the first judge's, and the labelled cases behind them."""
-    sides = [people.side, *(subject.comparisons.side(judge) for judge in judges[:1])]
-    cases, _ = shared_cases([side.left_out for side in sides], scope)
+    judged = [subject.comparisons.side(judge) for judge in judges[:1]]
+    cases, _ = shared_cases([people.missing, *(side.left_out for side in judged)], scope)
+    sides: list[Side | People] = [people, *judged]
     passes = [values[cases] for side in sides for name, values, _ in targets(side, people.scale) if name == "pass_rate"]
     if not passes or (n := int(cases.sum())) < _LEAST_PILOT:
         return 0.25, 0, 0
@@ -107,10 +110,15 @@ def _pilot(subject: Subject, people: People, judges: Sequence[str], scope: Scope
     return float(rate * (1 - rate)), correlation[0] if correlation else 0, n
 
 
-def _written(path: Path, text: str) -> Path:
-    """A sheet that is there may have been filled in, so another takes the next free name."""
+def check_sheet(path: Path) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError("the sheet is a CSV file", "Give it a name that ends in .csv.", Place(str(path)))
+    check_folder(path.parent)
+
+
+def _written(path: Path, text: str) -> Path:
+    """A sheet that is there may have been filled in, so another takes the next free name."""
+    check_sheet(path)
     names = (path if number == 1 else path.with_stem(f"{path.stem}-{number}") for number in count(1))
     data = text.encode("utf-8", "backslashreplace")
     try:

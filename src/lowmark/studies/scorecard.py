@@ -20,12 +20,17 @@ _PATH = re.compile(
     r"""(?:file://|(?<![\w:/.<}\])-])(?:~|\.\.?|\b[A-Za-z]:|\\)?)[/\\](?:[^\s/\\"'<>|]+[/\\]+)+[^\s"'<>|]*|(?<!\S)~/\S+"""
 )
 _LEAST_QUOTED = 20
+_PASSAGE_WORDS = 7
 _WORDED_SETTINGS = ("reasoning_effort", "effort", "verbosity", "type", "stop", "service_tier", "thinking_level")
 
 
 def scorecard(run: Stored, limits: Mapping[str, str]) -> dict[str, Any]:
     """`limits` are the scorers that verification did not run. A run that failed a gate gives only that."""
     manifest, summary = run.manifest, run.summary
+    if not run.has_current_statistics:
+        summary = (
+            summary | run.summarised(list(summary["slices"])) | {key: summary[key] for key in summary if "/" in key}
+        )
     gates = _gates(summary["gates"])
     card: dict[str, Any] = {
         "format": FORMAT,
@@ -125,14 +130,22 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _quoting(run: Stored, card: Mapping[str, Any]) -> set[str]:
-    """The texts of the card, such as a prompt, into which a case has been pasted."""
+    """The texts of the card, such as a prompt, into which a case or a passage of one has been pasted."""
     own = {text: fold(text) for text in _texts(card) if len(text) >= _LEAST_QUOTED}
     whole, found = "\n".join(own.values()), set()
+    passages = {text: _passages(folded) for text, folded in own.items()}
     for case in run.cases():
         for quoted in (fold(text) for text in _texts([case.get(name) for name in FIELDS])):
             if len(quoted) >= _LEAST_QUOTED and quoted in whole:
                 found |= {text for text, folded in own.items() if quoted in folded}
+            theirs = _passages(quoted)
+            found |= {text for text, each in passages.items() if not each.isdisjoint(theirs)}
     return found
+
+
+def _passages(text: str) -> set[tuple[str, ...]]:
+    words = re.findall(r"\w+", text)
+    return set(zip(*(words[start:] for start in range(_PASSAGE_WORDS)), strict=False))
 
 
 def _decoding(params: Any, key: str = "") -> Any:

@@ -5,29 +5,31 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from lowmark.checks.registry import Check, is_built_in
+from lowmark.checks.registry import is_built_in
 from lowmark.checks.source import OPAQUE
+from lowmark.config.catalogue import MODEL
 from lowmark.config.document import Document
 from lowmark.config.judges import At
 from lowmark.config.loading import Config, load_config
+from lowmark.config.names import STUDIED
 from lowmark.config.schema import ScorerEntry, Spec
-from lowmark.config.scorers import ByCheck, Scorer, bind, own_rules
+from lowmark.config.scorers import Scorer, bind
 from lowmark.core.case import repeat_of
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, InputError, excerpt
 from lowmark.run.engine import Progress, score_cases, silent
 from lowmark.run.folder import MANIFEST, read_document, read_finished, read_rows
-from lowmark.run.manifest import FROM_CASES
+from lowmark.run.manifest import FROM_CASES, OF_A_CHECK
 from lowmark.run.replay import Replay
 from lowmark.run.result import RULES
 from lowmark.run.seal import SIGNATURE, file_digests, is_signed, seal_of, signed_part
 from lowmark.run.spool import Spool
 from lowmark.run.stored import MALFORMED, Stored
+from lowmark.run.stored_config import has_first_format_digests, stored_check, stored_judge
 from lowmark.run.usage import add_usage
 
 FORMAT = "lowmark.verification/1"
@@ -38,7 +40,7 @@ _ABSENT = object()
 
 def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Progress = silent) -> dict[str, Any]:
     manifest = read_finished(folder)
-    study = _Study(folder, allow_code)
+    study = _Study(folder, manifest, allow_code)
     signature = study.check_signature(key)
     study.check_seal(manifest)
     with study.reading(MANIFEST):
@@ -65,8 +67,8 @@ def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Prog
 
 
 class _Study:
-    def __init__(self, folder: Path, allow_code: bool) -> None:
-        self._folder, self._allow_code = folder, allow_code
+    def __init__(self, folder: Path, manifest: Mapping[str, Any], allow_code: bool) -> None:
+        self._folder, self._manifest, self._allow_code = folder, manifest, allow_code
         self.count = 0
         self.differences: list[dict[str, Any]] = []
         self.other_rules: list[str] = []
@@ -119,28 +121,24 @@ class _Study:
 
         def binder(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
             if not entry.uses:
-                return bind(document, at, spec, entry)
+                return stored_judge(run.manifest, document, at, spec, entry)
             recorded = run.manifest.get("checks", {}).get(entry.id)
             why = self._why_not(document, at, spec, entry, recorded, stored.get(entry.id))
             if isinstance(why, Scorer):
                 return why
             self.not_rescored[entry.id] = why
-            rules = own_rules(entry) | {"with": entry.options, **(recorded or {})}
             reads = ("output",) if any(v["scorer"] is None for row in run.results() for v in row["vetoes"]) else ()
-            return _AsStored(
-                entry,
-                ByCheck(Check(lambda case: None), {}),
-                rules,
-                reads,
-                (),
-                None if recorded else stored.get(entry.id),
-            )
+            return stored_check(run.manifest, entry, reads)
 
-        config = load_config(run.manifest["config"], binder=binder)
-        changed = [scorer.entry.id for scorer in config.scorers if scorer.digest != stored.get(scorer.entry.id)]
+        config, is_old = load_config(run.manifest["config"], binder=binder), has_first_format_digests(run.manifest)
+        digests = {s.entry.id: s.first_format_digest() if is_old else s.digest for s in config.scorers}
+        changed = [name for name, own in digests.items() if own != stored.get(name)]
         for name in changed:
             self.differs(MANIFEST, f"the config's scorer '{name}' is not the one whose digest is recorded")
-        if not changed and config.digest != run.manifest["digests"]["config"]:
+        if (
+            not changed
+            and (config.first_format_digest if is_old else config.digest) != run.manifest["digests"]["config"]
+        ):
             self.differs(MANIFEST, "the config is not the one whose digest is recorded")
         return config
 
@@ -159,12 +157,13 @@ class _Study:
             self.other_rules.append(f"The check of '{entry.id}' does not load here: {error.cause}.")
             return "it does not load"
         if recorded and OPAQUE not in (recorded["source"], scorer.rules["source"]):
-            if any(scorer.rules[key] != value for key, value in recorded.items()):
+            compared = recorded if has_first_format_digests(self._manifest) else OF_A_CHECK
+            if any(scorer.rules.get(key) != recorded.get(key) for key in compared):
                 self.other_rules.append(
                     f"The check of '{entry.id}', or a file or key that it reads, has changed since."
                 )
                 return "it has other rules now"
-        elif scorer.digest != stored and not is_ours:
+        elif stored not in (scorer.digest, scorer.first_format_digest()) and not is_ours:
             return "it has no source to compare"
         return scorer
 
@@ -205,20 +204,26 @@ class _Study:
             self.differs("labels.jsonl", "these are not the labels whose digest is recorded")
         again = run.summarised(list(run.summary["slices"]))
         again["usage"] = reduce(add_usage, read_rows(self._folder / "usage.jsonl"), add_usage({}, {}))
-        for key in ("cases", "metrics", "slices", "gates", "unscored", "usage"):
-            for what in differences(run.summary.get(key), again[key], "the results give", key):
+        stored = run.summary
+        if not run.has_current_statistics:
+            stored, again = _without_statistics(stored), _without_statistics(again)
+            self.notes.append(
+                "Its intervals, agreement figures and gates are by earlier methods, and are taken as stored."
+            )
+        for key in ("cases", "partial", "metrics", "slices", "gates", "unscored", "usage"):
+            for what in differences(stored.get(key), again.get(key), "the results give", key):
                 self.differs("summary.json", what)
 
 
-@dataclass(frozen=True)
-class _AsStored(Scorer):
-    """A check that is not run. Where the run did not record its rules, its digest is `trusted`."""
+def _without_statistics(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """What no change of statistical method moves: the values and counts of the results' own metrics."""
 
-    trusted: str | None
+    def plain(metrics: Mapping[str, Any]) -> dict[str, Any]:
+        own = (name for name in metrics if not name.removeprefix(MODEL).startswith(STUDIED))
+        return {name: {key: metrics[name][key] for key in ("value", "n", "excluded")} for name in own}
 
-    @property
-    def digest(self) -> str:
-        return self.trusted or digest(self.rules)
+    slices = {by: {value: plain(own) for value, own in each.items()} for by, each in summary["slices"].items()}
+    return {**summary, "metrics": plain(summary["metrics"]), "slices": slices, "gates": None}
 
 
 def differences(stored: Any, derived: Any, verb: str, path: str = "") -> Iterator[str]:

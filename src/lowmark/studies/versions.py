@@ -12,7 +12,7 @@ from lowmark.core.outcome import NOT_SHARED
 from lowmark.run.agreement import gains, on_levels
 from lowmark.run.metric import Metric, Metrics
 from lowmark.run.scope import Scope, Scopes
-from lowmark.run.sides import Side, shared_cases
+from lowmark.run.sides import PairedLevels, Side, shared_cases
 from lowmark.run.summary import measured
 from lowmark.studies.agreement import FORMAT, levels_given
 from lowmark.studies.subject import Subject
@@ -38,15 +38,18 @@ def study_versions(first: Subject, second: Subject, scopes: Scopes, notes: list[
         for stem, (pair, _, before, after) in sides.items():
             reference = people[pair.b].side
             cases, excluded = shared_cases([before.left_out, after.left_out, reference.left_out], scope)
-            old, new, given = before.level[cases], after.level[cases], reference.level[cases]
-            clusters = scope.clusters_of(cases)
+            paired = PairedLevels.of([before, after, reference], cases, scope)
+            (old, new, given), clusters = paired.levels, paired.clusters
             found = {
                 "first": on_levels(old, given, pair.scale, clusters),
                 "second": on_levels(new, given, pair.scale, clusters),
                 "difference": gains(new, old, given, pair.scale, clusters),
             }
             for name in found["first"]:
-                metrics |= {f"{stem}/{name}/{which}": Metric.of(each[name], excluded) for which, each in found.items()}
+                metrics |= {
+                    f"{stem}/{name}/{which}": Metric.of(paired.counted(each[name]), excluded)
+                    for which, each in found.items()
+                }
         return metrics
 
     study = {"format": FORMAT, "cases": len(first.ids), **measured(compute, scopes, (), judges=True), "comparisons": {}}
@@ -97,7 +100,7 @@ def _changed(
     people, levels = first.comparisons.people[pair.b], pair.scale.levels
     cases, _ = shared_cases([before.left_out, after.left_out, people.side.left_out], scope)
     rows = np.flatnonzero(cases & (before.level != after.level))
-    old, now = (np.abs(side.level - people.side.level)[rows] for side in (before, after))
+    old, now = (np.abs(side.level - people.side.medians).sum(axis=0)[rows] for side in (before, after))
     gain = np.sign(old) - np.sign(now) if pair.scale.nominal else old - now
     reasoning = second.reasoning(new.a, {first.ids[row] for row in rows.tolist()})
     return [
@@ -105,7 +108,7 @@ def _changed(
             "id": first.ids[rows[i]],
             "first": levels[before.level[rows[i]]],
             "second": levels[after.level[rows[i]]],
-            "against": levels[people.side.level[rows[i]]],
+            "against": people.side.named(rows[i], levels),
             "raters": levels_given(people, rows[i]),
             "change": "better" if gain[i] > 0 else "worse" if gain[i] < 0 else "same",
             "reasoning": reasoning.get(first.ids[rows[i]]) or None,

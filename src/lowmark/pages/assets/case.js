@@ -79,7 +79,9 @@ function verdictView(item) {
     "div", "row spaced",
     mark("verdict", item.verdict, item.overall),
     mark("model/verdict", item.modelVerdict, item.modelOverall),
-    vetoed ? tag("vetoed", "FAIL") : !item.verdict && !item.modelVerdict && tag("no veto", "PASS"),
+    vetoed && tag("vetoed", "FAIL"),
+    !vetoed && !item.verdict && !item.modelVerdict && (item.unknown ? tag("unknown", "UNKNOWN") : tag("no veto", "PASS")),
+    !vetoed && item.unknown && element("span", "faint", item.unknown),
     ...item.about.map(([name, value]) => element("span", "faint small", `${name}: ${value}`)),
   );
 }

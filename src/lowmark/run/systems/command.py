@@ -14,16 +14,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from lowmark.checks.source import imports_digest
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.outcome import MALFORMED_OUTPUT
+from lowmark.core.secrets import redacted
 from lowmark.files import strict_json
-from lowmark.judging.faults import without_keys
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, failed, unpacked
+from lowmark.run.systems.launch import FLOODED
 
 TIMEOUT = 600.0
 _MOST_BYTES = 64 << 20
 _LARGEST_SCRIPT = 1 << 20
+_LONGEST_KEY = 4096
 _LAUNCH = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launch.py"))]
 
 
@@ -42,9 +45,11 @@ def command_system(command: str | Sequence[str], timeout: float, jobs: int, keys
     runner = _Runner(
         words, timeout, {n: v for n, v in os.environ.items() if n not in keys and v.strip() not in secrets}
     )
-    described = {"source": "command", "command": list(map(without_keys, words)), "timeout": timeout}
+    described = {"source": "command", "command": list(map(redacted, words)), "timeout": timeout}
     # A run that was stopped must not be finished by an edited script.
-    described["code"] = digest([_hash(Path(word), _LARGEST_SCRIPT) for word in words])
+    scripts = [Path(word) for word in words if word.endswith(".py") and _hash(Path(word), _LARGEST_SCRIPT)]
+    imported = filter(None, map(imports_digest, scripts))
+    described["code"] = digest([*(_hash(Path(word), _LARGEST_SCRIPT) for word in words), *imported])
     return System(described, runner.attempt, jobs, stop=runner.stop)
 
 
@@ -72,21 +77,23 @@ class _Runner:
         return attempt | {"changed_files": changed}
 
     def _run(self, job: Job) -> Attempt:
-        # Files rather than pipes: a pipe fills, and a child that the command leaves behind would hold it open.
+        lifeline, held = os.pipe()
         with (
             tempfile.TemporaryFile() as given,
             tempfile.TemporaryFile() as out,
             tempfile.TemporaryFile() as err,
             tempfile.TemporaryFile() as report,
+            os.fdopen(lifeline),
+            os.fdopen(held, "w"),
         ):
             given.write(strict_json.line(job).encode())
             given.seek(0)
             process = subprocess.Popen(
-                [*_LAUNCH, str(report.fileno()), *self._words],
+                [*_LAUNCH, *map(str, (report.fileno(), lifeline, _MOST_BYTES)), *self._words],
                 stdin=given,
                 stdout=out,
                 stderr=err,
-                pass_fds=[report.fileno()],
+                pass_fds=[report.fileno(), lifeline],
                 env=self._environment,
                 start_new_session=True,
             )
@@ -101,7 +108,9 @@ class _Runner:
                 _kill(process.pid)
                 process.wait()
                 self._running.discard(process.pid)
-            if len(reported := _tail(report, 200).split()) != 3:
+            if (reported := _tail(report, 200).split()) == [FLOODED]:
+                return failed(MALFORMED_OUTPUT, f"The command wrote over {_MOST_BYTES >> 20} MB, and was stopped.")
+            if len(reported) != 3:
                 return failed(CRASH, f"The command could not be started, or was killed. {_tail(err, 200)}".strip())
             measured = {"seconds": float(reported[1]), "peak_memory_mb": round(float(reported[2]), 1)}
             return _outcome(int(reported[0]), out, err) | measured
@@ -118,17 +127,15 @@ def _outcome(code: int, out: IO[bytes], err: IO[bytes]) -> Attempt:
         how = f"exited with {code}" if code > 0 else f"was killed by signal {-code}"
         return failed(CRASH, f"The command {how}. {_tail(err, 600)}".strip())
     out.seek(0)
-    if len(data := out.read(_MOST_BYTES + 1)) > _MOST_BYTES:
-        return failed(MALFORMED_OUTPUT, f"The command wrote over {_MOST_BYTES >> 20} MB.")
     try:
-        return unpacked(data.decode("utf-8-sig").removesuffix("\n").removesuffix("\r"))
+        return unpacked(out.read().decode("utf-8-sig").removesuffix("\n").removesuffix("\r"))
     except UnicodeDecodeError:
         return failed(MALFORMED_OUTPUT, "The command's output is not UTF-8.")
 
 
 def _tail(file: IO[bytes], size: int) -> str:
-    file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-    return file.read().decode(errors="replace").strip()
+    file.seek(max(file.seek(0, os.SEEK_END) - size - _LONGEST_KEY, 0))
+    return redacted(file.read().decode(errors="replace"))[-size:].strip()
 
 
 def _hash(file: Path, most: float = math.inf) -> str | None:

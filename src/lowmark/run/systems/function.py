@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.checks.registry import find_named
-from lowmark.checks.source import source_digest
+from lowmark.checks.source import source_of
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.outcome import MALFORMED_OUTPUT
+from lowmark.core.secrets import redacted
 from lowmark.files.records import plain
 from lowmark.judging.loop import submit
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, failed, unpacked
@@ -34,7 +35,9 @@ def function_system(named: str | Callable[[Job], Any], jobs: int, folders: Seque
             returned = function(job)
             returned = submit(returned).result() if inspect.iscoroutine(returned) else returned
         except (Exception, SystemExit) as error:
-            return failed(CRASH, f"The function raised {type(error).__name__}: {str(error)[:600]}") | _measured(began)
+            return failed(
+                CRASH, f"The function raised {type(error).__name__}: {redacted(str(error))[:600]}"
+            ) | _measured(began)
         measured = _measured(began)
         try:
             json.dumps(returned, allow_nan=False, skipkeys=True, default=plain)  # `plain` alone reads NaN as null
@@ -43,7 +46,9 @@ def function_system(named: str | Callable[[Job], Any], jobs: int, folders: Seque
             return failed(MALFORMED_OUTPUT, f"The function's output is not usable: {error}.") | measured
 
     name = getattr(function, "__name__", type(function).__name__)
-    described = {"source": "function", "function": name, "code": source_digest(function)}
+    source = source_of(function)
+    described = {"source": "function", "function": name, "code": source.own}
+    described |= {"imports": source.imports} if source.imports else {}
     return System(described, attempt, jobs, load_seconds=loaded)
 
 

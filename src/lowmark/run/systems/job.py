@@ -7,9 +7,9 @@ from typing import Any
 
 from lowmark.core.case import ATTACHED, ATTEMPT, GOLD_FIELDS, OF_THE_SYSTEM, as_posed
 from lowmark.core.errors import InputError
+from lowmark.core.secrets import redacted
 from lowmark.core.text import is_blank
 from lowmark.files import strict_json
-from lowmark.judging.faults import without_keys
 
 CRASH = "system_crash"
 USED = ("input_tokens", "output_tokens", "cost")
@@ -50,7 +50,7 @@ def job_of(row: Mapping[str, Any], repeat: int, sees: Sequence[str]) -> Job:
 
 
 def failed(code: str, message: str) -> Attempt:
-    return {"failure": {"code": code, "message": without_keys(message)[-1000:]}}
+    return {"failure": {"code": code, "message": redacted(message)[-1000:]}}
 
 
 def unpacked(returned: Any) -> Attempt:

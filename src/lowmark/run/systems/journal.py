@@ -11,7 +11,7 @@ from lowmark.files import strict_json
 from lowmark.run.spool import Spool
 from lowmark.run.systems.job import USED, Attempt, Job, System, answered, job_of
 
-_MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason")
+_MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason", "model")
 
 
 class Journal:

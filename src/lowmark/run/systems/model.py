@@ -57,7 +57,13 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
         if isinstance(reply, Unscored):
             return failed(CRASH, f"The model gave no reply ({reply.reason}): {reply.detail}")
         used = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens, "cost": reply.cost}
-        return {"output": reply.content, "seconds": calls[-1].seconds, "finish_reason": reply.finish_reason, **used}
+        return {
+            "output": reply.content,
+            "seconds": calls[-1].seconds,
+            "finish_reason": reply.finish_reason,
+            "model": reply.model,
+            **used,
+        }
 
     def stop() -> None:
         for future in list(waiting):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import IO, Any
 
 from lowmark.core.case import ATTACHED, ATTEMPT, repeat_of
@@ -10,6 +11,7 @@ from lowmark.files.paths import typed_path
 from lowmark.files.records import Row
 from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.folder import read_finished, read_rows
+from lowmark.run.spellings import ids_by_number, number_of
 from lowmark.run.spool import Spool
 from lowmark.run.systems.job import Attempt, answered, failed
 
@@ -32,7 +34,8 @@ class Predictions:
             self.described = {**read_finished(typed_path(table))["system"], "source": "predictions"}
             rows = _of_run(typed_path(table) / "cases.jsonl")
         else:
-            rows = read_table(table, "predictions", [*_IDS, *_OUTPUTS, *_NAMES, "repeat", *ATTACHED], notes)
+            known = [*_IDS, *_OUTPUTS, *_NAMES, "repeat", *ATTACHED]
+            rows = read_table(table, "predictions", known, notes, dict.fromkeys([*_IDS, *_OUTPUTS]))
         self._spool = Spool(file, self._checked(rows, index, partial, notes))
         if not self._places:
             raise InputError(
@@ -53,15 +56,16 @@ class Predictions:
     def _checked(
         self, rows: Iterator[Row], index: Mapping[str, int], partial: bool, notes: list[str]
     ) -> Iterator[Attempt]:
-        others = 0
+        others, numbered = 0, cache(lambda: ids_by_number(index))
         for place, cells in rows:
             id_key, output_key = (next((key for key in keys if key in cells), None) for keys in (_IDS, _OUTPUTS))
             if not id_key or not output_key or not (name := name_in(cells[id_key])):
                 remedy = f"Give each id and output, or instance_id and model_output. This row has: {listed(cells)}."
                 raise InputError("this prediction has no id or no output", remedy, place)
-            if not (repeat := name_in(cells.get("repeat")) or "0").isdecimal() or len(repeat) > 6:
+            repeat = name_in(cells.get("repeat")) or "0"
+            if not (repeat := number_of(repeat) or repeat).isdecimal() or len(repeat) > 6:
                 raise InputError(f"the repeat {excerpt(repeat)} is not a whole number", "Number them 0, 1, 2.", place)
-            if name not in index:
+            if name not in index and (name := numbered().get(number_of(name), name)) not in index:
                 if not partial:
                     raise InputError(
                         f"there is no case {excerpt(name)}", "Remove this prediction, or check the ids.", place

@@ -20,7 +20,7 @@ from lowmark.run.scope import Mask, Scope, Scopes
 from lowmark.run.series import Series, series_of
 from lowmark.run.stored import Stored
 from lowmark.stats.bootstrap import Floats, Integers, Units, at
-from lowmark.stats.differences import difference, difference_of_shares, swap_test
+from lowmark.stats.differences import difference, difference_of_shares, regrouping_test, swap_test
 
 _LOWER_IS_BETTER = re.compile(
     r"/(?:veto|fail|unknown|omission|fabrication|contradicted|unsupported|flip_rate|\w+_spread|over_reporting|trap_leak|spurious|false_abstention"
@@ -99,6 +99,8 @@ class Aligned:
 
     shared: Shared
     series: Sequence[Series]
+    once_a_case: bool = False
+    """Whether a case's value is the same in each of its repeats by construction, as people's labels are."""
 
     @cached_property
     def _cases(self) -> tuple[Mask, dict[str, int]]:
@@ -138,13 +140,18 @@ class Aligned:
 
     def terms(self, run: int) -> Floats:
         """For each shared case, its numerator and denominator in each stratum, as a mean over the run's repeats."""
+        return np.asarray(self._terms_by_repeat(run).mean(axis=0))
+
+    def _terms_by_repeat(self, run: int) -> Floats:
         series, cases = self.series[run], self.shared.case_of[run][self.series[run].rows]
+        stored = self.shared.runs[run]
         places = np.array([self._strata.index(s) if s in self._strata else 0 for s in series.shares], dtype=np.intp)
         stratum = places[series.strata] if series.strata is not None else np.zeros_like(cases)
         below = np.ones(len(cases)) if series.denominators is None else series.denominators
-        terms, inside = np.zeros((len(self.kept), len(self._strata), 2)), (cases >= 0) & self.kept[cases]
-        np.add.at(terms, (cases[inside], stratum[inside]), np.stack([series.values, below], axis=1)[inside])
-        return np.asarray(terms.reshape(len(terms), -1) / self.shared.runs[run].runs)
+        terms, inside = np.zeros((stored.runs, len(self.kept), len(self._strata), 2)), (cases >= 0) & self.kept[cases]
+        at_index = (series.rows[inside] // len(stored.index), cases[inside], stratum[inside])
+        np.add.at(terms, at_index, np.stack([series.values, below], axis=1)[inside])
+        return terms.reshape(stored.runs, len(self.kept), -1)
 
     def statistic(self, sums: Floats) -> Floats:
         shares = np.array([share for _, share in self._strata])
@@ -180,7 +187,15 @@ class Aligned:
             estimate = difference(units, *sums, self.statistic, self.series[0].bounds)
             if estimate.value is not None:
                 found |= {"p": swap_test(*sums, self.statistic), "test": "randomisation"}
+        if found["p"] is not None and self.shared.runs[first].runs != self.shared.runs[second].runs:
+            found["p"] = found["p"] if self.once_a_case else max(found["p"], self._regrouped(units, first, second))
         return {"difference": Metric.of(estimate, self._cases[1]).json(), **found}
+
+    def _regrouped(self, units: Units, *runs: int) -> float:
+        before, after = (
+            np.array([units.sums(*repeat[self.kept].T) for repeat in self._terms_by_repeat(run)]) for run in runs
+        )
+        return regrouping_test(before, after, self.statistic)
 
 
 def with_holm(tests: Sequence[dict[str, Any]]) -> None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from lowmark.run.metric import Metric
 from lowmark.run.series import Series
-from lowmark.run.stored import scoring_of
 from lowmark.stats.bootstrap import Floats, Units
 from lowmark.stats.differences import rank_intervals
 from lowmark.studies.compare.aligned import Aligned, Shared, with_holm
@@ -75,7 +74,7 @@ def study_board(
                 "rank": rank,
                 "rank_interval": [min(intervals[run][0], best), max(intervals[run][1], worst)],
                 "system": names[run],
-                "scoring": scoring_of(shared.runs[run].manifest),
+                "scoring": shared.runs[run].scoring,
                 "metrics": {name: metric.json() for name, metric in values.items()},
                 "better_than": beats[names[run]],
             }

@@ -9,6 +9,8 @@ from lowmark.core.errors import InputError, Place, counted
 from lowmark.core.outcome import UNLABELLED
 from lowmark.files.table import Table
 from lowmark.run.estimates import targets
+from lowmark.run.holdout import holdout_of, labelled_items
+from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import LabelReader
 from lowmark.run.ratings import for_cases, ratings_of
 from lowmark.run.series import Series
@@ -19,7 +21,7 @@ from lowmark.studies.scales import ScaleOptions, with_scales
 
 
 def readers(
-    shared: Shared, names: Sequence[str], tables: Sequence[Table], notes: list[str]
+    shared: Shared, names: Sequence[str], tables: Sequence[Table], layout: LabelOptions, notes: list[str]
 ) -> Iterator[tuple[str, Aligned]]:
     """From each run's own labels and from `tables`, whose labels must say which system or which text they are of."""
     studied = [StoredRun(run.folder) for run in shared.runs]
@@ -34,7 +36,8 @@ def readers(
     )
     given = LabelReader(scales, notes)
     for table in tables:
-        given.add(given.rows(table))
+        given.add(given.rows(table, layout))
+    notes += given.tables
     if tables and not given.labels:
         notes.append("The labels table holds no labels.")
     for label in (label for label in given.labels if not (label.system or label.output_digest)):
@@ -52,19 +55,27 @@ def readers(
         used |= {(label.place, label.rater, label.scale) for label in matched}
         labels = {label[:3]: label for label in (*stored.labels, *matched)}
         ratings = ratings_of(list(labels.values()), scales, run.index)
-        people.append({scale: People(run.adjudicated(found), len(run.index)) for scale, found in ratings.items()})
+        ratings = {scale: run.adjudicated(own) for scale, own in ratings.items()}
+        split = holdout_of(labelled_items(ratings, run.cases()))
+        if split := next((each.holdout for each in studied if each.holdout), None) if split is None else split:
+            notes.append(f"{name}: {split.note(ratings, run.cases())}")
+            ratings = split.applied_to(ratings, run.cases())
+        people.append({scale: People(found, len(run.index)) for scale, found in ratings.items()})
     if unused := len({(label.place, label.rater, label.scale) for label in given.labels} - used):
         notes.append(f"Not used: {counted(unused, 'label')} for other systems, cases or texts.")
 
     for scale in (scale for scale in scales if any(len(each[scale.name].ratings.case) for each in people)):
-        sides = [each[scale.name].side for each in people]
+        sides = [each[scale.name] for each in people]
         for each in zip(*(targets(side, scale) for side in sides), strict=True):
             series = []
             for run, side, (_, values, bounds) in zip(studied, sides, each, strict=True):
                 # The first run's labels stand for the case, in each of its rows.
-                lost = np.tile(unusable(side.left_out, len(values)), run.runs)
+                lost = np.tile(unusable(side.missing, len(values)), run.runs)
                 rows = np.flatnonzero(~lost)
                 series.append(
                     Series(rows, np.tile(values, run.runs)[rows], bounds, [(UNLABELLED, np.flatnonzero(lost))])
                 )
-            yield f"{people_stem(scale.name, len(scales), 'estimate')}/{each[0][0]}", Aligned(shared, series)
+            yield (
+                f"{people_stem(scale.name, len(scales), 'estimate')}/{each[0][0]}",
+                Aligned(shared, series, once_a_case=True),
+            )

@@ -1,0 +1,45 @@
+"""What a spreadsheet's cell stands for, where that is more than its plain value."""
+
+import ast
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from lowmark.files import strict_json
+from lowmark.files.records import plain
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+# numpy writes a list without commas, and Python would join its texts into one.
+_ARRAY = re.compile(rf"\[(?:{_QUOTED})(?:\s+(?:{_QUOTED}))+]")
+_LONGEST_LITERAL = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class FormattedNumber:
+    """A workbook's number and the text that it is shown as, such as 0.5 and `50%`. That is None if unknown."""
+
+    value: float
+    text: str | None
+
+    def __str__(self) -> str:
+        return self.text or str(self.value)
+
+
+def structure_in(value: Any) -> Any:
+    """The list or object that a cell holds, as JSON or as Python prints it; or else the cell as it is."""
+    if not isinstance(value, str) or not (text := value.strip()).startswith(("[", "{")):
+        return value
+    with suppress(ValueError):
+        return strict_json.in_cell(text)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if len(text) <= _LONGEST_LITERAL:
+            is_array = _ARRAY.fullmatch(text)
+            return plain(ast.literal_eval(f"[{','.join(re.findall(_QUOTED, text))}]" if is_array else text))
+    return value
+
+
+def alternatives_in(value: Any) -> Any:
+    """A cell's list of texts, as several right answers. `[1, 2]` is likelier to be one answer, and stays text."""
+    found = structure_in(value)
+    return found if isinstance(found, list) and found and all(isinstance(item, str) for item in found) else value
