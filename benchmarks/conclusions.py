@@ -36,9 +36,7 @@ def conclusion(said: np.ndarray, people: People) -> str:
     judge, scope = Side(said, said * 1.0, {}), Scope(np.ones(len(said), dtype=bool))
     metrics = agreement.on_each_level(judge, people.side, people.scale, scope)
     metrics |= agreement.ceiling(judge, people, scope) | agreement.alt_test(judge, people, scope, EPSILON)[1]
-    return conclude(
-        Evidence(metrics, Metric.of(stats.alpha(people.panel), {}), None, people, scope.inside, EPSILON)
-    ).code
+    return conclude(Evidence(metrics, Metric.of(stats.alpha(people.panel), {}), None, people, judge, EPSILON)).code
 
 
 def simulate(draws: int, cell: tuple[tuple[int, int, float], float, int]) -> tuple[Counter, Counter]:

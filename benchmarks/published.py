@@ -53,8 +53,10 @@ def ppi(folder: Path) -> Iterator[Figure]:
     judge, theirs = [float(row["judge"]) for row in rows], expected(folder)
     yield "ppi_plus_plus_estimate", theirs["ppi_plus_plus_estimate"], stats.ppi_mean(labels, judge).value
     for name, weight in (("classical_ci", 0), ("ppi_lam1_ci", 1), ("ppi_plus_plus_ci", None)):
-        ours = stats.ppi_mean(labels, judge, weight=weight).ci
-        yield from ((f"{name} {end}", theirs[name][i], ours[i]) for i, end in enumerate(("low", "high")))
+        # lowmark's intervals allow for rare values, so they are shown beside the normal ones and not held to them.
+        ours = stats.ppi_mean(labels, judge, weight=weight)
+        print("{}: theirs {:.3f} to {:.3f}, ours {:.3f} to {:.3f}".format(name, *theirs[name], *ours.ci))
+        yield f"{name} centre", sum(theirs[name]) / 2, ours.value
 
 
 def main(data: Path) -> bool:

@@ -47,7 +47,7 @@ def alpha(write):
 
 
 @pytest.mark.parametrize(
-    "footer", ["Total,,2", "TOTAL: 2 cases", ",Total,2", "Exported by the ward on Monday,,", "Mean,1,1"]
+    "footer", ["Total,,2", "TOTAL: 2 cases", ",Total,2", "Exported by the ward on Monday,,", "Mean,1,1", "Right,,100%"]
 )
 def test_a_row_under_the_cases_is_refused_until_it_is_settled(write, footer):
     cases = write("c.csv", f"id,output,reference\n1,a,a\n2,b,a\n\n{footer}\n")
@@ -58,6 +58,7 @@ def test_a_row_under_the_cases_is_refused_until_it_is_settled(write, footer):
 
 def test_cases_that_are_only_called_as_totals_are_are_read(write):
     assert values(write("c.csv", "id,output,reference\nsum,a,a\nmax,1,1\nsort,,a\n")) == [1, 1, 0]
+    assert values(write("c.csv", "id,output,reference,remarks\nSummary 1,a,a,#N/A\nSummary 2,1,1,\n")) == [1, 1]
     assert values(write("c.csv", "id,output,reference\nsort,a,a\nsum,1,1\n"), footer="keep") == [1, 1]
 
 
@@ -76,6 +77,7 @@ def test_statistics_under_ratings_are_no_cases(ratings, alpha):
         lambda frame: frame.median(axis=1),
         lambda frame: frame.mean(axis=1).round(),
         lambda frame: frame.max(axis=1),
+        lambda frame: np.arange(60) % 3 + 1,
     ],
 )
 def test_a_column_that_is_no_raters_is_refused_whatever_its_name(ratings, alpha, name, column):
@@ -151,6 +153,8 @@ def test_a_formula_without_a_value_is_not_the_systems_failure(cell, words):
         (1200, '"$"#,##0.00_);\\("$"#,##0.00\\)', "$1,200.00"),
         (-3, '0.0" mm"', "-3.0 mm"),
         (1.5, "0.0##", "1.5"),
+        (0.00001, "General", "0.00001"),
+        (True, "General", "TRUE"),
     ],
 )
 def test_a_field_is_the_text_that_its_cell_shows_and_a_score_its_number(number, pattern, shown):
@@ -174,7 +178,7 @@ def test_a_stray_space_far_away_costs_no_memory(cell):
 @pytest.mark.parametrize("cell", ['["Bern", "Berne"]', "['Bern', 'Berne']", "['Bern' 'Berne']"])
 def test_a_list_in_a_cell_is_several_references(write, cell):
     frame = pd.DataFrame({"output": ["Berne", "Basel", cell, "1", "[1, 2]"], "reference": [cell] * 3 + ["[1, 2]"] * 2})
-    assert values(write("c.csv", frame.to_csv())) == [1, 0, 1, 0, 1]
+    assert values(write("c.csv", frame.to_csv())) == [1, 0, 1, 1, 1]
 
 
 @pytest.mark.parametrize("written", [json.dumps, repr])

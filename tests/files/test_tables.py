@@ -83,7 +83,7 @@ def test_long_fields_and_long_files_are_read_whole(write, name):
         ("t.jsonl", '{"id": 1, "id": 2}\n', "t.jsonl:1: the key 'id' is written twice"),
         ("t.jsonl", '{"id": 1}\n{"id": 2\n{"id": 3}\n', "t.jsonl:2: this row is not valid JSON"),
         ("t.jsonl", '{"id": 1}\n"text"\n', "t.jsonl:2: this is not a JSON object"),
-        ("t.json", '[{"id": 1},\n{"id": 2}', "t.json:2: expected ',' or ']'"),
+        ("t.json", '[{"id": 1},\n{"id": 2}', "t.json:2: this row is not valid JSON"),
         *(("t.jsonl", '{"a": ' + "[" * n + "]" * n + "}", "t.jsonl:1: values are nested") for n in (150, 99_999)),
         ("t.xlsx", "id,output\n", "t.xlsx: cannot be read as a workbook"),
         ("t.parquet", "PAR1", "t.parquet: the extension"),

@@ -103,6 +103,10 @@ def test_without_a_cache_nothing_is_read_or_written(serve):
         ("def short(case):\n    from limits import MOST\n    return len(case.output) < MOST", "limits.py"),
         ("from rules import MOST\ndef short(case): return len(case.output) < MOST", "rules/limits.py"),
         ("from spaced.limits import MOST\ndef short(case): return len(case.output) < MOST", "spaced/limits.py"),
+        (
+            "import importlib\nH = importlib.import_module('h')\ndef short(case): return len(case.output) < H.MOST",
+            "h.py",
+        ),
     ],
 )
 def test_a_module_that_a_check_imports_is_in_its_digest_and_runs_as_it_is_now(write, check, module):
@@ -125,3 +129,20 @@ def test_a_file_that_a_checks_option_names_is_in_its_digest(write):
     )
     scorer = {"id": "s", "uses": "own:known", "with": {"words": "w.txt"}, "output": {"bounded": {"min": 0, "max": 1}}}
     assert len({write("w.txt", text) and lowmark.load({"scorers": [scorer]}).digest for text in "aba"}) == 2
+
+
+def test_a_check_that_computes_what_it_imports_is_opaque(write):
+    write("own.py", "import importlib\ndef short(case): return importlib.import_module('ma' + 'th').floor(1.5)")
+    scorers = [{"id": "s", "uses": "own:short", "output": {"bounded": {"min": 0, "max": 1}}}]
+    assert lowmark.evaluate({"scorers": scorers}, CASES[:1]).manifest["opaque"] == ["s"]
+
+
+def test_a_baseline_that_another_model_answered_passes_no_gate(serve):
+    server = serve(answered_by(lambda _: "m1"))
+    gated = config(server.judge()) | {"gates": [{"metric": "model/scorer/j/share/good", "max_drop": 0.1}]}
+    before = lowmark.evaluate(gated, CASES, cache=False)
+    assert lowmark.evaluate(gated, CASES, cache=False, baseline=before).exit_code == 0
+    server.script = answered_by(lambda _: "m2")
+    after = lowmark.evaluate(gated, CASES, cache=False, baseline=before)
+    assert (after.exit_code, "another model answered" in after.gates[0].reason) == (1, True)
+    assert lowmark.verify(after).differences == []

@@ -127,8 +127,8 @@ def test_the_pairs_config_scores_its_examples(serve):
     assert (said(run), measures(run, "win_rate", "longer_won")) == (["win", "loss", "win", "win"], [0.75, 0])
 
 
-@pytest.mark.parametrize("repeats", [2, 3])
-def test_several_samples_of_a_pair_favour_neither_side(serve, repeats):
+@pytest.mark.parametrize(("repeats", "reduce"), [(2, None), (3, None), (2, "median"), (2, "majority")])
+def test_several_samples_of_a_pair_favour_neither_side(serve, repeats, reduce):
     def rate(choices):
         asked = Counter()
 
@@ -138,7 +138,9 @@ def test_several_samples_of_a_pair_favour_neither_side(serve, repeats):
             return Reply.level("first" if is_first == choices[asked[request.text] - 1] else "second")
 
         judge = serve(script).judge(concurrency=1)
-        config = {"scorers": [{"id": "p", "judge": judge, "rubric": "preference", "repeats": repeats}]}
+        config = {
+            "scorers": [{"id": "p", "judge": judge, "rubric": "preference", "repeats": repeats, "reduce": reduce}]
+        }
         entry = lowmark.load(config).score({"input": "Who?", "output": "Ours.", "baseline": "Theirs."}, cache=False)
         return entry.scores["p"]["measures"]["win_rate"], entry.scores["p"]["value"]
 

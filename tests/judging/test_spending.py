@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import selectors
 from contextlib import suppress
 from pathlib import Path
 
@@ -109,75 +110,82 @@ def test_the_cache_is_shown_and_cleared_even_when_damaged(serve, judged, cli, wr
     assert ("0 replies" in cli("cache").output, Path("cache/notes.txt").exists()) == (True, True)
 
 
-def stopped_clock(monkeypatch):
-    """A clock that only waiting moves."""
-    now = [1000.5]
+class SkippingLoop(asyncio.SelectorEventLoop):
+    """Its clock moves only by waiting, and waiting takes no time."""
 
-    async def sleep(seconds):
-        now[0] += seconds + 1e-9
+    def __init__(self):
+        self.now, selector = 1000.5, selectors.DefaultSelector()
+        selector.select = self._skip
+        super().__init__(selector)
 
-    monkeypatch.setattr("lowmark.judging.throttle.time", type("Clock", (), {"monotonic": lambda: now[0]}))
-    monkeypatch.setattr("lowmark.judging.throttle.asyncio", type("Loop", (), {**vars(asyncio), "sleep": sleep}))
-    return now
+    def _skip(self, seconds):
+        self.now += seconds + 1e-9
+        return []
+
+    def time(self):
+        return self.now
 
 
-def paced(monkeypatch, count, answer, retry_after=None, **limits):
+def without_waiting(work):
+    with asyncio.Runner(loop_factory=SkippingLoop) as runner:
+        return runner.run(work)
+
+
+def paced(count, answer, retry_after=None, **limits):
     """The rate at which requests are accepted, and the share refused."""
-    now = stopped_clock(monkeypatch)
 
     async def send():
         throttle, times = Throttle(Judge(model="openai/x", **limits)), []
         for _ in range(count):
             sent = await throttle.admit(100)
-            now[0] += 0.001
+            await asyncio.sleep(0.001)
             if not answer(sent.at, len(times)):
                 throttle.refused(sent, retry_after)
             throttle.ended(sent, None if sent.refused else 500)
             times.append((sent.at, sent.refused))
         return times
 
-    times = asyncio.run(send())
+    times = without_waiting(send())
     accepted = sum(not refused for _, refused in times)
     return accepted / (times[-1][0] - times[0][0]), 1 - accepted / count
 
 
 @pytest.mark.parametrize(("limits", "rate"), [({"requests_per_minute": 120}, 2), ({"tokens_per_minute": 30_000}, 1)])
-def test_a_stated_limit_is_kept(monkeypatch, limits, rate):
-    assert paced(monkeypatch, 500, lambda *_: True, **limits)[0] == pytest.approx(rate, rel=0.01)
+def test_a_stated_limit_is_kept(limits, rate):
+    assert paced(500, lambda *_: True, **limits)[0] == pytest.approx(rate, rel=0.01)
 
 
 @pytest.mark.parametrize("retry_after", [None, 1])
 @pytest.mark.parametrize("limit", [10, 20, 200])
-def test_a_limit_is_learnt_from_429s(monkeypatch, limit, retry_after):
+def test_a_limit_is_learnt_from_429s(limit, retry_after):
     seconds = {}
 
     def answer(at, _):
         seconds[int(at)] = seconds.get(int(at), 0) + 1
         return seconds[int(at)] <= limit
 
-    rate, refused = paced(monkeypatch, 200 * limit, answer, retry_after)
+    rate, refused = paced(200 * limit, answer, retry_after)
     assert (rate > 0.9 * limit, refused < 0.1) == (True, True)
 
 
-def test_429s_that_no_pace_avoids_do_not_slow_a_run_without_end(monkeypatch):
-    assert paced(monkeypatch, 5000, lambda _, number: number % 7)[0] > 3
+def test_429s_that_no_pace_avoids_do_not_slow_a_run_without_end():
+    assert paced(5000, lambda _, number: number % 7)[0] > 3
 
 
 @pytest.mark.parametrize(
     ("seconds", "concurrency", "starts"), [(1, 64, 64), (30, 64, 64), (0.05, 64, 1), (0.5, 64, 1), (1, 1000, 1)]
 )
-def test_requests_start_apart_only_where_replies_leave_time_for_it(monkeypatch, seconds, concurrency, starts):
-    now = stopped_clock(monkeypatch)
+def test_requests_start_apart_only_where_replies_leave_time_for_it(seconds, concurrency, starts):
 
     async def send():
         throttle = Throttle(Judge(model="openai/x", concurrency=concurrency))
         first = await throttle.admit(0)
-        now[0] += seconds
+        await asyncio.sleep(seconds)
         throttle.ended(first)
         return [(await throttle.admit(0)).at for _ in range(concurrency)]
 
-    times = asyncio.run(send())
-    assert len(set(times)) == starts
+    times = without_waiting(send())
+    assert len({round(time, 4) for time in times}) == starts
     assert times[-1] - times[0] < min(seconds, 1)
 
 
@@ -221,20 +229,19 @@ def test_what_is_no_price_is_named(serve, judged, price):
 
 
 @pytest.mark.parametrize("seconds", [0.01, 1, 10])
-def test_tokens_that_a_reply_did_not_take_are_given_back(monkeypatch, seconds):
-    now = stopped_clock(monkeypatch)
+def test_tokens_that_a_reply_did_not_take_are_given_back(seconds):
 
     async def send():
         throttle, times, waiting = Throttle(Judge(model="openai/x", tokens_per_minute=60_000, concurrency=999)), [], []
         for _ in range(2000):
             waiting.append(await throttle.admit(500))
-            times.append(now[0])
+            times.append(waiting[-1].at)
             # A reply is taken in only once the next request has waited.
-            while len(waiting) > 1 and waiting[0].at + seconds <= now[0]:
+            while len(waiting) > 1 and waiting[0].at + seconds <= times[-1]:
                 throttle.ended(waiting.pop(0), 100)
         return times[500:]
 
-    times = asyncio.run(send())
+    times = without_waiting(send())
     assert 100 * len(times) / (times[-1] - times[0]) * 60 == pytest.approx(60_000, rel=0.05)
 
 
@@ -262,3 +269,21 @@ def test_a_reply_that_the_budget_cut_short_is_asked_again_and_cached_as_any_othe
     judge = server.judge(params={"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5})
     assert (judged(judge, OUTPUTS, max_cost=10).said, len(server.requests)) == (["good"] * 20, 21)
     assert (judged(judge, OUTPUTS).said, len(server.requests)) == (["good"] * 20, 21)
+
+
+def test_a_reply_that_arrives_broken_is_charged_and_its_cost_is_unknown(serve, judged):
+    server = serve(Reply(body=b'{"id": "x", "choices": [{"mess'))
+    params = {"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5, "max_tokens": 8000}
+    with pytest.raises(lowmark.BudgetError):
+        judged(server.judge(params=params), OUTPUTS[:5], max_cost=0.2)
+    assert len(server.requests) == 2
+    assert (
+        lowmark.evaluate(config(server.judge(params=params, retries=0)), [{"output": "a"}]).summary["usage"]["cost"]
+        is None
+    )
+
+
+def test_an_error_status_is_not_charged(serve, judged):
+    server = serve([Reply.error(500), Reply.error(503), Reply.error(529), Reply.level("good")])
+    params = {"input_cost_per_token": 1e-6, "output_cost_per_token": 1e-5, "max_tokens": 8000}
+    assert judged(server.judge(params=params), max_cost=0.1).said == ["good"]

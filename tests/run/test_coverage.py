@@ -84,3 +84,33 @@ def test_with_gates_they_alone_decide_an_assertion():
         run([*cases(20), {"output": "b", "reference": "a"}], {"metric": "verdict/pass", "min": 0.9}).assert_passed()
         is None
     )
+
+
+def test_without_gates_a_limit_counts_against_an_assertion():
+    with pytest.raises(AssertionError, match="only the first 1 of 20"):
+        run(cases(20), limit=1).assert_passed()
+    assert run(cases(20), limit=10).assert_passed() is None
+
+
+def test_a_gate_by_slice_does_not_pass_on_a_run_that_may_lack_a_slice():
+    rows = [{"output": "a", "reference": "ab"[row >= 12], "g": "xy"[row >= 12]} for row in range(20)]
+    gate = {"metric": "score/overall", "min": 90, "by": "g"}
+    assert [run(rows, gate | more, limit=12).exit_code for more in ({}, {"min_coverage": 0.5})] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "gates", [[], [{"metric": "score/overall", "min": 90}], [{"metric": "verdict/pass", "min": 0.9}]]
+)
+def test_another_dimension_does_not_make_up_for_an_essential_one(gates):
+    dimensions = [{"name": "d", "deterministic": "m", "essential": True}, {"name": "e", "deterministic": "short"}]
+    short = {"id": "short", "uses": "length", "with": {"max": 10}}
+    config = {"scorers": [MATCH, short], "combine": {"dimensions": dimensions}, "gates": gates}
+    with pytest.raises(AssertionError, match=r"only 1 of 20|covers 0\.05"):
+        lowmark.evaluate(config, cases(1)).assert_passed()
+    assert lowmark.evaluate(config, cases(20)).assert_passed() is None
+
+
+def test_a_run_that_scored_few_of_its_cases_is_no_result_to_publish():
+    with pytest.raises(lowmark.InputError, match="only 1 of 20"):
+        lowmark.export(run(cases(1)))
+    assert lowmark.export(run(cases(1), {"metric": "score/d", "min": 90, "min_coverage": 0.05})).exit_code == 0

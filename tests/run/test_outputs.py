@@ -82,6 +82,25 @@ def test_a_second_sheet_at_one_path_is_refused_until_it_says_who_rated(run, writ
     assert lowmark.agree("r", labels=second, rated_by="ben").metrics[EXACT].value == 0.75
 
 
+def test_a_second_table_of_numbered_raters_does_not_silently_replace_the_first(run, write):
+    run()
+    lowmark.agree("r", labels=write("w.csv", "id,rater1,rater2\n1,yes,yes\n2,no,no\n"))
+    second = write("w.csv", "id,rater1,rater2\n1,yes,yes\n2,yes,yes\n")
+    with pytest.raises(lowmark.InputError, match="--raters rater1,rater2"):
+        lowmark.agree("r", labels=second)
+    assert lowmark.agree("r", labels=second, raters=["rater1", "rater2"]).metrics[EXACT].value == 1
+
+
+def test_an_output_replaces_its_own_kind_and_not_a_users_file_with_that_suffix(run, write):
+    with pytest.raises(lowmark.InputError, match="another kind"):
+        run(junit=write("pom.xml", "<project/>"))
+    labels = [{"id": 1, "level": "yes"}]
+    for _ in range(2):
+        lowmark.agree(run(junit="gates.xml"), labels=labels, html="study.html")
+    with pytest.raises(lowmark.InputError, match="another kind"):
+        lowmark.agree("r", html=write("index.html", "<!doctype html><title>Mine</title>"))
+
+
 def test_sheets_at_one_path_that_name_their_raters_are_both_kept(run, write):
     run()
     for rater, level in (("ana", "yes"), ("ben", "no")):
@@ -128,3 +147,9 @@ def test_all_that_holds_the_cases_text_is_its_owners_alone(run):
     lowmark.agree(run(), labels=[{"id": 1, "level": "yes"}], html="study.html", sample=2, out="sheet.csv")
     paths = [Path("r"), *Path("r").rglob("*"), Path("study.html"), Path("sheet.csv")]
     assert [str(path) for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077] == []
+
+
+def test_a_copy_of_a_sheet_is_no_second_rater(run, write):
+    lowmark.agree(run(), labels=write("ana.csv", "id,level\n1,yes\n"))
+    with pytest.raises(lowmark.InputError, match="looks like a copy"):
+        lowmark.agree("r", labels=write("ana (1).csv", "id,level\n1,yes\n"))

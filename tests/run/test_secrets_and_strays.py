@@ -1,5 +1,6 @@
 """No key is written down or handed on, and no process outlives its run."""
 
+import json
 import os
 import signal
 import subprocess
@@ -91,3 +92,24 @@ def test_a_command_that_floods_is_stopped_at_the_limit(write, stream):
     command = ["sh", "-c", f"head -c 100000000 /dev/zero >&{stream}; touch finished"]
     [result] = lowmark.evaluate(config(write, "return 1"), [{"input": "a"}], command=command).results()
     assert (result.vetoes[0]["code"], Path("finished").exists()) == ("malformed_output", False)
+
+
+def test_a_password_that_is_a_plain_word_changes_no_score(serve, monkeypatch):
+    server = serve(lambda _: json.dumps({"reasoning": "It is.", "level": "relevant"}))
+    rubric = {"question": "Is it relevant?", "levels": ["irrelevant", "relevant"]}
+    judged = {"id": "j", "rubric": rubric, "judge": {"model": "openai/x", "api_base": server.url}}
+    scorers = [judged, {"id": "c", "uses": "contains", "with": {"text": "postgres"}}]
+    monkeypatch.setenv("SORT_KEY", "relevant")
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    run = lowmark.evaluate({"scorers": scorers}, [{"input": "Which?", "output": "Use sqlite."}])
+    assert next(run.results()).scores["j"]["value"] == "relevant"
+    monkeypatch.delenv("POSTGRES_PASSWORD")
+    assert lowmark.verify(run).exit_code == 0
+
+
+@pytest.mark.parametrize("hook", ["vet", "notes"])
+def test_a_key_that_a_checks_hook_raises_does_not_reach_the_caller(write, hook):
+    top = "def fail(*_):\n    raise KeyError(os.environ['HOUSE_KEY'])\n"
+    top += f"@lowmark.check(name='leaky_{hook}', {hook}=fail)"
+    with pytest.raises(lowmark.InputError, match=r"KeyError: '\[key\]'"):
+        lowmark.evaluate(config(write, "return 1", top), [{"output": "a"}])

@@ -120,3 +120,29 @@ class TestHeldOutLabels:
             with pytest.raises(lowmark.InputError, match="held-out labels"):
                 lowmark.agree("v1", holdout=holdout, save=True)
         assert record.read_text() == before
+
+
+def test_labels_chosen_by_the_judges_level_do_not_flatter_it():
+    frame = table(0, 2000, 0.1, catches=0.5, errors=0.002).astype(float)
+    frame.loc[frame.groupby("j").cumcount() >= 100, ["a", "b", "c"]] = None
+    found = study(frame)
+    recall = found.metrics[f"{STEM}/recall/0"]
+    assert (found.conclusions[STEM]["code"] == "stands_in", recall.ci[0] < 0.5 < recall.ci[1]) == (False, True)
+    assert found.metrics["model/estimate/j/pass_rate"].n == 200
+
+
+def test_a_judge_that_gives_no_level_on_the_failures_cannot_stand_in():
+    frame = table(0, 1000, 0.1, errors=0.002).astype(float)
+    frame.loc[frame.query("a == 0").index[:70], "j"] = None
+    conclusion = study(frame).conclusions[STEM]
+    assert (conclusion["code"], "gave no level on 70 of" in conclusion["text"]) == ("cannot_stand_in", True)
+
+
+def test_the_next_step_is_one_that_can_be_taken(world):
+    run, labels = world.run(world.rate(0.1)), world.labels(cases=400)
+    options = ({"labels": labels}, {"holdout": 0.4}, {"reveal": True, "save": True})
+    steps = [lowmark.agree(run, **each).conclusions["model/agreement/a"]["next_step"] for each in options]
+    assert [words in step for words, step in zip(("RUN --save", "--reveal", "commit"), steps, strict=True)] == [
+        True
+    ] * 3
+    assert "lowmark" not in study(table(0, 40, 0.1)).conclusions[STEM]["next_step"]

@@ -13,8 +13,9 @@ from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in, read_as, tables_in
+from lowmark.files.writing import UnwritableError, write_whole
 from lowmark.pages.agreement import agreement_page
-from lowmark.run.folder import STUDIES, UnwritableError, write_whole
+from lowmark.run.folder import STUDIES
 from lowmark.run.gates import GateResult
 from lowmark.run.holdout import Holdout, holdout_of, labelled_items, labelled_rows, record_holdout
 from lowmark.run.label_columns import LabelOptions
@@ -145,6 +146,8 @@ def agree(
     asked = None if holdout is None else Holdout(holdout, seed, cluster)
     split = _split(subject, [each for each in (run, other) if each], asked, reveal, notes)
     subject = subject.split(split, reveal, notes) if split else subject
+    if run:
+        subject = replace(subject, stage="tuning" if split and not reveal else "saving" if save else "run")
     notes += scopes.notes
 
     if other:

@@ -1,14 +1,16 @@
 """What a baseline run had, for the gates that are set against one."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from lowmark.api.runs import Measured, Run, folder_of
 from lowmark.api.verify import verify
+from lowmark.config.catalogue import MODEL
 from lowmark.config.names import scorers_behind
 from lowmark.config.schema import Spec
 from lowmark.core.errors import InputError, listed
+from lowmark.run.answering_models import ANSWERED_BY
 from lowmark.run.folder import read_finished
 from lowmark.run.gates import gated
 from lowmark.run.metric import Metric
@@ -53,4 +55,16 @@ def baseline_of(
                 for k, m in each.items()
             }
         metrics.setdefault(gate.metric, {}).update({where: metric.json() for where, metric in each.items()})
-    return {"digests": earlier["digests"], "metrics": metrics}, [f"Baseline: {limit}" for limit in found.limits]
+    entry = {"digests": earlier["digests"], "metrics": metrics}
+    entry |= {} if fault else {"answered_by": stored.summary.get(ANSWERED_BY, {})}
+    return entry, [f"Baseline: {limit}" for limit in found.limits]
+
+
+def void_if_answered_otherwise(baseline: dict[str, Any], spec: Spec, answered: Mapping[str, Collection[str]]) -> None:
+    """Only a finished run knows which models answered it. Where the baseline's were others, its metrics are unknown."""
+    before = baseline.get("answered_by", {})
+    changed = {name for name, models in answered.items() if before.get(name) and set(models) != set(before[name])}
+    for metric in baseline["metrics"]:
+        if metric.startswith(MODEL) and (scorers := changed & scorers_behind(spec, metric)):
+            why = f"in the baseline another model answered for {listed(sorted(scorers))}"
+            baseline["metrics"][metric] = {"*": Metric(None, 0, reason=why).json()}

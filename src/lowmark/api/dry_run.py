@@ -1,47 +1,35 @@
 """`dry_run`: what a run would ask of its judges, and what that would cost."""
 
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from dataclasses import fields
 from typing import Any
 
 from lowmark.api.evaluator import Evaluator, evaluator_of
+from lowmark.api.options import DryRunOptions, with_keywords
 from lowmark.api.systems import with_predictions
 from lowmark.config.document import Named
 from lowmark.core.outcome import Unscored
-from lowmark.files.table import Table, read_as
+from lowmark.files.table import Table
 from lowmark.judging.budget import most_output, price_of, tokens_in
-from lowmark.judging.cache import CacheOption
 from lowmark.judging.exchange import Question
 from lowmark.judging.judge import Judge
-from lowmark.run.engine import Live, Progress, score_cases, silent
+from lowmark.run.engine import Live, score_cases
 from lowmark.run.inputs import read_inputs
+from lowmark.run.metric import total
+from lowmark.run.options import InputOptions, ScoringOptions, no_progress
 from lowmark.run.spool import spool_in
-from lowmark.run.usage import total
 
 _REPLY_TOKENS = 200
 
 
-def dry_run(
-    config: Named | Evaluator,
-    cases: Table,
-    *,
-    predictions: Table | None = None,
-    judge: Named | None = None,
-    no_judge: bool = False,
-    limit: int | None = None,
-    map: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    footer: str | None = None,
-    cache: CacheOption = None,
-    progress: Progress | None = None,
-) -> dict[str, Any]:
+@with_keywords(DryRunOptions)
+def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> dict[str, Any]:
     """The `calls`, `cached` replies, `input_tokens`, `output_tokens` and `cost` of a run, and one `prompt`, as JSON.
 
     It runs the checks, sends nothing and writes no run. Tokens and cost are estimates, and an unknown price is None.
     """
-    loaded = evaluator_of(config, judge)._config
-    cases, predictions = (read_as(table, encoding, footer) for table in (cases, predictions))
+    loaded = evaluator_of(config, options.judge)._config
     asked: dict[str, tuple[Judge, int]] = {}
     prompts: list[Any] = []
 
@@ -52,12 +40,14 @@ def dry_run(
 
     cached: Counter[str] = Counter()
     with ExitStack() as files:
-        seen = None if predictions is None else dict[str, str]()
-        inputs = read_inputs(loaded, cases, None, spool_in(files), not no_judge, map or {}, limit, (), None, seen)
-        if predictions is not None:
-            inputs, _ = with_predictions(inputs, loaded.spec, predictions, limit is not None, files)
-        answers = Live(cache, loaded, inputs.judges, instead=note)
-        with closing(score_cases(loaded, inputs.cases, inputs.judges, answers, progress or silent)) as results:
+        shared = InputOptions(**{each.name: getattr(options, each.name) for each in fields(ScoringOptions)})
+        inputs = read_inputs(loaded, cases, spool_in(files), shared, None if options.predictions is None else {})
+        if options.predictions is not None:
+            inputs, _ = with_predictions(inputs, loaded.spec, options.predictions, options, files)
+        answers = Live(options.cache, loaded, inputs.judges, instead=note)
+        with closing(
+            score_cases(loaded, inputs.cases, inputs.judges, answers, options.progress or no_progress)
+        ) as results:
             for calls in (calls for each in results for judged in each.judged.values() for calls in judged.calls):
                 cached.update(replies=len(calls), tokens=sum(c.reply.output_tokens or 0 for c in calls if c.reply))
     usual = round(cached["tokens"] / cached["replies"]) if cached["tokens"] else _REPLY_TOKENS

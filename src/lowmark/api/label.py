@@ -16,7 +16,8 @@ from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import fold
 from lowmark.files.paths import typed_path
-from lowmark.judging.levels import Levels
+from lowmark.judging.kinds import read_rubric
+from lowmark.judging.rubric import Choice, Rubric
 from lowmark.pages.html import embedded, page
 from lowmark.pages.server import Server
 from lowmark.run.ratings import blind_id
@@ -46,7 +47,7 @@ class _Rating(BaseModel):
 class ReaderStudy:
     items: Sequence[Item]
     scale: HumanScale
-    rubric: Levels | None
+    rubric: Rubric | None
     rater: str
 
     def server(self, adjudicate: bool = False, port: int = 0) -> Server:
@@ -63,29 +64,32 @@ class ReaderStudy:
         # A level that is a digit has that key. Otherwise keys count from the lowest.
         is_numeric = all(map(str.isdecimal, levels)) and any(len(level) == 1 for level in levels)
         keys = [level * (len(level) == 1) for level in levels] if is_numeric else [*"1234567890", *[""] * 6]
-        described = self.rubric.levels if self.rubric else {}
+        described = self._choice().levels
         data = {
             "levels": [
                 {"name": n, "key": k, "description": described.get(n)} for n, k in zip(levels, keys, strict=False)
             ]
         }
         title = f"{'Adjudicate' if adjudicate else 'Rate'}: {self.scale.name}"
-        shown = page("label", title, self.rater, embedded(data), question=self._question())
+        shown = page("label", title, self.rater, embedded(data), question=self._choice().question)
         actions = {"next": lambda _: work.next(), "undo": lambda _: work.undo(), "revisit": lambda _: work.revisit()}
         return Server(shown, {**actions, "rate": rate}, port)
 
     def sheet(self, path: str | os.PathLike[str]) -> Path:
-        described = self.rubric.levels if self.rubric else dict.fromkeys(self.scale.levels)
+        described = self._choice().levels
         guide = "\n".join(
-            [self._question(), *(f"{name}: {text}" if text else name for name, text in described.items())]
+            [self._choice().question, *(f"{name}: {text}" if text else name for name, text in described.items())]
         )
         rows = [(blind_id(item.case), {**item.case, _GUIDE: "" if n else guide}) for n, item in enumerate(self.items)]
         written = write_sheet(rows, [*self._columns(), _GUIDE], [self.scale.name], typed_path(path), self.rater)
         self._plan()
         return written
 
-    def _question(self) -> str:
-        return self.rubric.question if self.rubric else f"How do you rate the output on '{self.scale.name}'?"
+    def _choice(self) -> Choice:
+        question = f"How do you rate the output on '{self.scale.name}'?"
+        return (self.rubric and self.rubric.choice) or Choice(
+            question=question, levels=dict.fromkeys(self.scale.levels)
+        )
 
     def _columns(self) -> list[str]:
         shown = [name for run in runs_of(self.items) for name in shown_columns(run.spec)]
@@ -98,7 +102,7 @@ class ReaderStudy:
             run.readings.plan(
                 self.scale.name,
                 self.scale.levels,
-                self.rubric.model_dump(exclude={"examples"}) if self.rubric else None,
+                self.rubric.model_dump(exclude={"examples"}, exclude_none=True) if self.rubric else None,
                 own,
             )
 
@@ -117,9 +121,15 @@ def reader_study(
     if not rater.strip() or not scale.strip() or (sample is not None and sample < 1):
         raise InputError("a study needs a rater, a scale and at least one case", "Check --rater, --scale and --sample.")
     asked = Document({"scorers": [{"id": "s", "rubric": rubric}]}).spec().scorers[0].rubric if rubric else None
-    if asked is not None and not isinstance(asked, Levels):
+    if asked is not None and not asked.choice:
         raise InputError("people rate on a rubric of levels", "Name one, or give --levels.")
-    given = list(asked.levels) if asked else [level.strip() for level in levels.split(",")] if levels else None
+    given = (
+        list(asked.choice.levels)
+        if asked and asked.choice
+        else [level.strip() for level in levels.split(",")]
+        if levels
+        else None
+    )
     scales = [_scale_in(run, scale.strip(), given) for run in stored]
     if any(each.levels != scales[0].levels for each in scales):
         raise InputError(f"these runs have different levels for '{scale}'", "Rate them apart.")
@@ -145,10 +155,10 @@ def _scale_in(run: StoredRun, name: str, levels: list[str] | None) -> HumanScale
     )
 
 
-def _rubric_of(run: StoredRun, scale: HumanScale) -> Levels | None:
+def _rubric_of(run: StoredRun, scale: HumanScale) -> Rubric | None:
     """The one that earlier raters had, or else that of the judge which the scale is compared with."""
     if earlier := run.readings.scales().get(scale.name, {}).get("rubric"):
-        return Levels.model_validate(earlier)
+        return read_rubric(earlier)
     sides = (
         [{each.a, each.b} for each in with_scales(run.spec, ScaleOptions(), [scale.name]).agreements]
         if run.spec.human_scales
@@ -156,4 +166,4 @@ def _rubric_of(run: StoredRun, scale: HumanScale) -> Levels | None:
     )
     named = [scale.name, *(side for pair in sides if HUMAN + scale.name in pair for side in pair)]
     rubrics = (scorer.rubric for name in named if (scorer := run.spec.scorer(name)))
-    return next((each for each in rubrics if isinstance(each, Levels) and list(each.levels) == scale.levels), None)
+    return next((each for each in rubrics if each and each.choice and list(each.choice.levels) == scale.levels), None)

@@ -1,23 +1,20 @@
-"""`ladder`: damage good outputs by one error at a time, and see what the evaluator makes of each."""
+"""`ladder`: inject known errors into good outputs, and check that the evaluator catches them."""
 
-import os
 import tempfile
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, load
+from lowmark.api.options import LadderOptions, with_keywords
 from lowmark.checks import vetoes
-from lowmark.checks.registry import find_named
 from lowmark.config.document import Named
 from lowmark.config.loading import Config
 from lowmark.config.scorers import ByCheck
 from lowmark.core.errors import InputError
 from lowmark.core.ladder import Ladder, Rung
-from lowmark.files.table import Table, read_as
-from lowmark.judging.cache import CacheOption
+from lowmark.files.table import Table
 from lowmark.pages.studies import ladder_page
-from lowmark.run.engine import Progress
+from lowmark.plugins.registry import find_named
 from lowmark.run.inputs import read_bare_cases
 from lowmark.run.metric import Metrics
 from lowmark.run.outputs import PAGE, checked_output
@@ -36,32 +33,17 @@ class Climb:
         return 0 if self.summary["passed"] else 1
 
 
-def ladder(
-    config: Named | Evaluator,
-    cases: Table,
-    *,
-    rungs: str | Ladder | Sequence[Rung] | None = None,
-    judge: Named | None = None,
-    no_judge: bool = False,
-    limit: int | None = None,
-    map: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    footer: str | None = None,
-    cache: CacheOption = None,
-    out: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
-    html: str | os.PathLike[str] | None = None,
-) -> Climb:
-    """Score each case's good output on every rung. The other arguments are those of `evaluate`.
+@with_keywords(LadderOptions)
+def ladder(config: Named | Evaluator, cases: Table, options: LadderOptions) -> Climb:
+    """Inject each rung's known error into each case's good output, and score the results.
 
-    rungs: a list of `Rung`, a `Ladder`, or the `module:name` of either. By default, those of the config's checks.
-    html: a file for the result as a page.
+    `rungs` may be a list of `Rung`, a `Ladder`, or the `module:name` of either.
     """
-    page, cases = checked_output(html, PAGE, config, cases), read_as(cases, encoding, footer)
-    evaluator = config if isinstance(config, Evaluator) else load(config, judge=judge)
-    chosen = _chosen(rungs, evaluator._config)
+    page = checked_output(options.html, PAGE, config, cases)
+    evaluator = config if isinstance(config, Evaluator) else load(config, judge=options.judge)
+    chosen = _chosen(options.rungs, evaluator._config)
     with tempfile.TemporaryFile() as spool:
-        good = read_bare_cases(evaluator._config, cases, spool, map or {}, limit)
+        good = read_bare_cases(evaluator._config, cases, spool, options)
         # The cases are mapped already, so each field is now read from its own name.
         itself = {field: field for field in evaluator._config.spec.fields}
         checks = [s.method.check for s in evaluator._config.scorers if isinstance(s.method, ByCheck)]
@@ -70,10 +52,10 @@ def ladder(
             evaluator,
             climbed(good, chosen, grouping),
             map=itself,
-            no_judge=no_judge,
-            cache=cache,
-            out=out,
-            progress=progress,
+            no_judge=options.no_judge,
+            cache=options.cache,
+            out=options.out,
+            progress=options.progress,
         )
     summary = study_ladder(run.results(), chosen, evaluator._config.spec, evaluator.name)
     page.write(lambda: ladder_page(summary))
@@ -83,7 +65,7 @@ def ladder(
 def _own(config: Config) -> list[Ladder]:
     """The graders' ladders and the vetoes' as one; or else those of the other checks, of which the first is used."""
     found = [
-        (only_for(ladder, scorer.entry.only_for), scorer.entry.uses in vetoes.NAMES)
+        (only_for(ladder, scorer.entry), scorer.entry.uses in vetoes.NAMES)
         for scorer in config.scorers
         if isinstance(scorer.method, ByCheck) and (ladder := scorer.method.ladder)
     ]

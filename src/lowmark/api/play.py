@@ -48,9 +48,7 @@ def playground(
     spec, scorers = evaluator._config.spec, evaluator._config.scorers
     needed = list(dict.fromkeys(["input", "output", *(name for scorer in scorers for name in scorer.reads)]))
     optional = [*(name for s in spec.scorers if s.rubric for name in s.rubric.columns), *spec.system_sees]
-    optional += ["reference", "gold"] * any(s.reads_gold for s in spec.scorers) + ["capabilities"] * bool(
-        spec.capabilities
-    )
+    optional += ["reference", "gold"] * any(s.reads_gold for s in spec.scorers) + spec.tagging_columns
     optional = [name for name in dict.fromkeys(optional) if name not in needed]
     blank = dict.fromkeys([*needed, *optional], "")
     # A user's check need not be safe to call from two threads. A judge's wait must not hold up typing, though.
@@ -93,9 +91,7 @@ def _openings(
                 yield case, change
     examples = LIBRARY / "examples"
     spec = evaluator._config.spec
-    wanted = {name for scorer in evaluator._config.scorers for name in scorer.needs} | {
-        *["capabilities"] * bool(spec.capabilities)
-    }
+    wanted = {name for scorer in evaluator._config.scorers for name in scorer.needs} | set(spec.tagging_columns)
     named = [
         examples / "structured" / f"{evaluator.name}.jsonl",
         examples / evaluator.name.partition("-")[0] / "cases.jsonl",

@@ -1,13 +1,13 @@
 """`probe`: ask a config's judges about the same cases with one thing changed, and see what moves them."""
 
-import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, evaluator_of
+from lowmark.api.options import ProbeOptions, with_keywords
 from lowmark.api.runs import Measured
 from lowmark.config.document import Named
 from lowmark.config.names import PROBES
@@ -15,12 +15,11 @@ from lowmark.config.schema import ScorerEntry
 from lowmark.core.errors import InputError, choices
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
-from lowmark.files.table import Table, names_in, read_as
-from lowmark.judging.cache import CacheOption
+from lowmark.files.table import Table, names_in
 from lowmark.pages.studies import probe_page
 from lowmark.run.cases import Cases
-from lowmark.run.engine import Progress
 from lowmark.run.inputs import read_bare_cases
+from lowmark.run.options import Progress
 from lowmark.run.outputs import PAGE, PROBE, checked_output
 from lowmark.run.scope import Scopes
 from lowmark.run.usage import add_usage
@@ -37,53 +36,35 @@ class Probe(Measured):
         return dict(self.summary["conclusions"])
 
 
-def probe(
-    config: Named | Evaluator,
-    cases: Table,
-    *,
-    only: str | Sequence[str] = (),
-    scorer: str | Sequence[str] = (),
-    strict: bool = False,
-    judge: Named | None = None,
-    limit: int | None = None,
-    map: Mapping[str, str] | None = None,
-    cluster: str | None = None,
-    encoding: str | None = None,
-    footer: str | None = None,
-    cache: CacheOption = None,
-    out: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
-    html: str | os.PathLike[str] | None = None,
-) -> Probe:
-    """Probe every judge of a config. The other arguments are those of `evaluate`.
-
-    only, scorer: the probes to make and the scorers to make them of; by default all. `repeat` is always made.
-    strict: fail, as a gate does, if any probe finds a bias.
-    out: a folder for probe.json, and for a run folder for each change.
-    html: a file for the study as a page.
-    """
-    page, cases = checked_output(html, PAGE, config, cases), read_as(cases, encoding, footer)
-    study = checked_output(typed_path(out) / "probe.json" if out else None, PROBE, cases)
-    evaluator = evaluator_of(config, judge)
+@with_keywords(ProbeOptions)
+def probe(config: Named | Evaluator, cases: Table, options: ProbeOptions) -> Probe:
+    """Test every judge of a config for bias."""
+    out, progress = typed_path(options.out) if options.out else None, options.progress
+    page = checked_output(options.html, PAGE, config, cases)
+    study = checked_output(out / "probe.json" if out else None, PROBE, cases)
+    evaluator = evaluator_of(config, options.judge)
     spec = evaluator._config.spec
     judged = [entry for entry in spec.scorers if entry.rubric]
     if not judged:
         raise InputError("this config has no judge to probe", "To test its checks, use `lowmark ladder`.")
-    scorers, probes = _chosen(scorer, [entry.id for entry in judged], "judged scorer"), _chosen(only, PROBES, "probe")
+    scorers, probes = (
+        _chosen(options.scorer, [entry.id for entry in judged], "judged scorer"),
+        _chosen(options.only, PROBES, "probe"),
+    )
     names = [
         name for name in CHANGES if name in (CONTROL, "repeat", *probes) or (name == HUMBLE and "authorship" in probes)
     ]
     # A pair is asked in both orders anyway, and that is its probe of position.
     chosen = [entry for entry in judged if entry.id in scorers]
-    singles = [entry for entry in chosen if entry.rubric and entry.rubric.kind != "pairwise"]
+    singles = [entry for entry in chosen if entry.rubric and not entry.rubric.asks_both_orders]
     jobs = [
         (name, group) for name in names for group in _groups(CHANGES[name], singles if name == "position" else chosen)
     ]
     runs: dict[str, dict[str, Said]] = {name: {} for name in scorers}
     usage = add_usage({}, {})
     with tempfile.TemporaryFile() as spool, tempfile.TemporaryDirectory() as scratch:
-        rows = read_bare_cases(evaluator._config, cases, spool, map or {}, limit, cluster)
-        scopes, folder = Scopes(rows, len(rows), (), cluster), typed_path(out) if out else Path(scratch)
+        rows = read_bare_cases(evaluator._config, cases, spool, options, options.cluster)
+        scopes, folder = Scopes(rows, len(rows), (), options.cluster), out or Path(scratch)
         for number, (name, group) in enumerate(jobs):
             # Scorers that share a call are asked together here too, or it would not be the same judge.
             asked = [e for e in judged if e in group or (e.together and any(own.together for own in group))]
@@ -91,7 +72,7 @@ def probe(
                 {"scorers": [_varied(entry, CHANGES[name]) for entry in asked]},
                 _changed(rows, CHANGES[name], group[0]),
                 out=folder / f"{name}-{{run}}",
-                cache=cache,
+                cache=options.cache,
                 progress=progress and _within(progress, number, len(jobs)),
             )
             usage = add_usage(usage, run.summary["usage"])
@@ -99,7 +80,7 @@ def probe(
                 runs[entry.id][name] = said_in(run.path, entry)
     for said in runs.values() if "position" in probes else ():
         said.setdefault("position", said[CONTROL])
-    summary = study_probes(spec, runs, scopes.whole, strict)
+    summary = study_probes(spec, runs, scopes.whole, options.strict)
     summary |= {"name": evaluator.name, "usage": usage, "notes": scopes.notes}
     study.write(lambda: strict_json.document(summary))
     page.write(lambda: probe_page(summary))

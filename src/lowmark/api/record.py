@@ -2,6 +2,7 @@
 
 from contextlib import closing
 
+from lowmark.api.baseline import void_if_answered_otherwise
 from lowmark.config.loading import Config
 from lowmark.config.names import CANARY
 from lowmark.core.errors import counted
@@ -13,9 +14,11 @@ from lowmark.run.answering_models import ANSWERED_BY, AnsweringModels
 from lowmark.run.comparisons import comparisons_of
 from lowmark.run.contamination import canary_in, contamination_notes
 from lowmark.run.coverage import partial_notes
-from lowmark.run.engine import Answers, Progress, score_cases
+from lowmark.run.engine import Answers, score_cases
 from lowmark.run.inputs import Inputs
 from lowmark.run.metric import Metric
+from lowmark.run.metrics import OwnMetrics
+from lowmark.run.options import Progress
 from lowmark.run.ratings import label_rows
 from lowmark.run.rollup import rollup_of
 from lowmark.run.summary import Setting, example_notes, summarise
@@ -55,10 +58,20 @@ def write_run(
 
     recorded |= canary_in(inputs.cases, spec.declared.canary)
     answered = answering.json()
+    if baseline := writer.manifest.get("baseline"):
+        void_if_answered_otherwise(baseline, spec, answered)
     validations = [each.answered_by(answered.get(each.scorer, ())) for each in inputs.validations]
     recorded |= {name: metric for found in validations for name, metric in found.metrics().items()}
     rollup = rollup_of(spec, inputs.cases, journal.measurements() if journal else ())
-    setting = Setting(writer.manifest, ratings, inputs.scopes, recorded, rollup, validations)
+    setting = Setting(
+        writer.manifest,
+        ratings,
+        inputs.scopes,
+        recorded,
+        rollup,
+        OwnMetrics(config.metric_functions, inputs.cases.__iter__),
+        validations,
+    )
     notes += [*example_notes(tally), *answering.notes()]
     notes += contamination_notes(recorded.get(CANARY), writer.manifest["system"].get("cutoff"), spec.declared.released)
     summary = summarise(spec, tally, setting) | ({ANSWERED_BY: answered} if answered else {})

@@ -8,13 +8,12 @@ from typing import Any
 
 from lowmark.config.catalogue import MODEL
 from lowmark.core.digest import text_digest
-from lowmark.core.errors import counted
 from lowmark.files.paths import typed_path
 from lowmark.pages.figures import unscored_lines
-from lowmark.run.coverage import LEAST_COVERAGE
+from lowmark.run.coverage import lack_of_evidence
 from lowmark.run.folder import read_document, read_finished, read_rows
 from lowmark.run.gates import GateResult
-from lowmark.run.metric import Metric, Metrics
+from lowmark.run.metric import Metrics
 from lowmark.run.result import Result, complaints
 from lowmark.run.summary import exit_code
 
@@ -65,12 +64,8 @@ class Run(Measured):
         """
         __tracebackhide__ = True
         lines = [f"gate failed: {gate}" for gate in self.gates if not gate.passed]
-        if not self.gates:
-            scored = sum(any("value" in entry for entry in result.scores.values()) for result in self.results())
-            unexamined = self.metrics.get("model/verdict/pass") or self.metrics.get("verdict/pass") or Metric(None, 0)
-            covered = min(scored, self.summary["cases"] - unexamined.unexamined) + self.summary["unscored"]["cases"]
-            if covered < LEAST_COVERAGE * self.summary["cases"]:
-                lines.append(f"the scorers apply to only {covered:,} of {counted(self.summary['cases'], 'case')}")
+        if not self.gates and (lacks := lack_of_evidence(self.summary, self.results())):
+            lines.append(lacks)
         if not (self.exit_code or lines or (not self.gates and any(map(_has_failed, self.results())))):
             return
         lines += [f"unscored: {line}" for line in unscored_lines(self.summary["unscored"])]

@@ -1,19 +1,17 @@
 """Turns the arguments of `evaluate` that say where outputs come from into one system."""
 
-from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from typing import Any
 
-from lowmark.config.document import Named
 from lowmark.config.loading import Config, load_model
 from lowmark.config.schema import Spec
 from lowmark.config.suite import partial_date
 from lowmark.core.errors import InputError, excerpt, listed
 from lowmark.files.entry import Refusal
-from lowmark.files.table import Table
+from lowmark.files.table import Table, read_as
 from lowmark.judging.budget import Budget
 from lowmark.run.inputs import Inputs, with_outputs
+from lowmark.run.options import CaseOptions, SystemOptions, as_list
 from lowmark.run.spool import Spool, spool_in
 from lowmark.run.systems.command import TIMEOUT, command_system, files_in
 from lowmark.run.systems.function import function_system
@@ -23,79 +21,61 @@ from lowmark.run.systems.predictions import Predictions
 
 
 def with_predictions(
-    inputs: Inputs, spec: Spec, predictions: Table, is_limited: bool, files: ExitStack
+    inputs: Inputs, spec: Spec, predictions: Table, options: CaseOptions, files: ExitStack
 ) -> tuple[Inputs, dict[str, Any]]:
     """The inputs with these outputs, and the system as the manifest describes it."""
-    frozen = Predictions(predictions, inputs.given.index, is_limited, spool_in(files), inputs.notes)
-    return with_outputs(
-        inputs, spec, Spool(spool_in(files), frozen.rows(inputs.given)), are_new=False
-    ), frozen.described
+    table = read_as(predictions, options.encoding, options.footer)
+    frozen = Predictions(table, inputs.given.index, options.limit is not None, spool_in(files), inputs.notes)
+    cases = Spool(spool_in(files), frozen.rows(inputs.given))
+    return with_outputs(inputs, spec, cases, are_new=False), frozen.described
 
 
-@dataclass(frozen=True)
-class Source:
-    predictions: Table | None
-    function: str | Callable[[dict[str, Any]], Any] | None
-    command: str | Sequence[str] | None
-    model: Named | None
-    prompt: Named | None
-    timeout: float | None
-    jobs: int | None
-    runs: int
-    show: Sequence[str]
-    pass_env: Sequence[str]
-    name: str | None
-    cutoff: str | None
+def check_system_options(options: SystemOptions) -> None:
+    given = [f"--{key}" for key in ("predictions", "function", "command", "model") if getattr(options, key) is not None]
+    if len(given) > 1:
+        raise InputError(f"outputs can come from only one of {listed(given)}", "Make a run for each.")
+    live = ("--function", "--command", "--model")
+    for flag, is_set, owners in (
+        ("--prompt", options.prompt is not None, ["--model"]),
+        ("--timeout", options.timeout is not None, ["--command"]),
+        ("--show", options.show, live[:2]),
+        ("--jobs", options.jobs is not None, live),
+        ("--runs", options.runs != 1, live),
+    ):
+        if is_set and not set(given) & set(owners):
+            raise InputError(f"{flag} is for {' or '.join(owners)}", "Leave it out.")
+    for flag, value in (("--runs", options.runs), ("--jobs", options.jobs), ("--timeout", options.timeout)):
+        if value is not None and not 0 < value <= 1e6:
+            raise InputError(f"{flag} is out of range", "Give a number above 0.")
+    try:
+        partial_date(options.cutoff or "2000")
+    except Refusal as refusal:
+        raise InputError(f"--cutoff: {refusal}", refusal.remedy) from None
 
-    def __post_init__(self) -> None:
-        given = [
-            f"--{key}" for key in ("predictions", "function", "command", "model") if getattr(self, key) is not None
-        ]
-        if len(given) > 1:
-            raise InputError(f"outputs can come from only one of {listed(given)}", "Make a run for each.")
-        live = ("--function", "--command", "--model")
-        for flag, is_set, owners in (
-            ("--prompt", self.prompt is not None, ["--model"]),
-            ("--timeout", self.timeout is not None, ["--command"]),
-            ("--show", self.show, live[:2]),
-            ("--jobs", self.jobs is not None, live),
-            ("--runs", self.runs != 1, live),
-        ):
-            if is_set and not set(given) & set(owners):
-                raise InputError(f"{flag} is for {' or '.join(owners)}", "Leave it out.")
-        for flag, value in (("--runs", self.runs), ("--jobs", self.jobs), ("--timeout", self.timeout)):
-            if value is not None and not 0 < value <= 1e6:
-                raise InputError(f"{flag} is out of range", "Give a number above 0.")
+
+def system_of(options: SystemOptions, config: Config, key_env: str | None, budget: Budget) -> System | None:
+    """None where the outputs are given, and nothing is run."""
+    check_seen(job_columns(options, config))
+    if options.function is not None:
+        return function_system(options.function, options.jobs or 1, config.projects)
+    if options.command is not None:
+        keys = {name for scorer in config.spec.scorers for judge in scorer.judges for name in judge.key_variables()}
+        withheld = {*keys, *filter(None, [key_env])} - set(as_list(options.pass_env))
+        return command_system(options.command, options.timeout or TIMEOUT, options.jobs or 1, withheld)
+    return (
+        None if options.model is None else model_system(load_model(options.model, options.prompt), options.jobs, budget)
+    )
+
+
+def job_columns(options: SystemOptions, config: Config) -> list[str]:
+    return [*config.spec.system_sees, *as_list(options.show), "files"]
+
+
+def check_files(cases: Spool) -> None:
+    for case in cases if "files" in cases.filled else ():
         try:
-            partial_date(self.cutoff or "2000")
-        except Refusal as refusal:
-            raise InputError(f"--cutoff: {refusal}", refusal.remedy) from None
-
-    def system(self, config: Config, key_env: str | None, budget: Budget) -> System | None:
-        check_seen(self.sees(config))
-        if self.function is not None:
-            return function_system(self.function, self.jobs or 1, config.projects)
-        if self.command is not None:
-            keys = {name for scorer in config.spec.scorers for judge in scorer.judges for name in judge.key_variables()}
-            withheld = {*keys, *filter(None, [key_env])} - set(self.pass_env)
-            return command_system(self.command, self.timeout or TIMEOUT, self.jobs or 1, withheld)
-        return None if self.model is None else model_system(load_model(self.model, self.prompt), self.jobs, budget)
-
-    def sees(self, config: Config) -> list[str]:
-        return [*config.spec.system_sees, *self.show, "files"]
-
-    def declared(self) -> dict[str, Any]:
-        return {key: value for key, value in (("name", self.name), ("cutoff", self.cutoff)) if value}
-
-    def check_files(self, cases: Spool) -> None:
-        for case in cases if self.command is not None and "files" in cases.filled else ():
-            try:
-                absent = [file for file in files_in(case) if not file.is_file()]
-            except ValueError as error:
-                raise InputError(
-                    f"the files of case {excerpt(case['id'])}: {error}", "Write a list of paths."
-                ) from None
-            for file in absent:
-                raise InputError(
-                    f"case {excerpt(case['id'])} has no file {file}", "A path starts at the working folder."
-                )
+            absent = [file for file in files_in(case) if not file.is_file()]
+        except ValueError as error:
+            raise InputError(f"the files of case {excerpt(case['id'])}: {error}", "Write a list of paths.") from None
+        for file in absent:
+            raise InputError(f"case {excerpt(case['id'])} has no file {file}", "A path starts at the working folder.")

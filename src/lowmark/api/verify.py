@@ -6,8 +6,9 @@ from typing import Any
 from lowmark.api.runs import Run, folder_of
 from lowmark.core.errors import InputError, Place, VerificationError, counted
 from lowmark.files import strict_json
-from lowmark.run.engine import Progress, silent
-from lowmark.run.folder import read_document, write_whole
+from lowmark.files.writing import write_whole
+from lowmark.run.folder import read_document
+from lowmark.run.options import Progress, no_progress
 from lowmark.run.seal import SIGNATURE, is_signed, key_in, signature_of, signed_part
 from lowmark.run.stored import Stored
 from lowmark.studies.verify import DIFFERS, FORMAT, VERIFIED, verify_run
@@ -65,7 +66,7 @@ def verify(
         return _of_scorecard(path, key)
     # A signature that is there must hold, or signing again would hide what broke it.
     to_check = None if sign and not (path / SIGNATURE).exists() else key
-    found = Verification(verify_run(path, to_check, allow_code, progress or silent))
+    found = Verification(verify_run(path, to_check, allow_code, progress or no_progress))
     if sign and key and not found.exit_code:
         sign_run(path, key)
         found.summary["signature"] = "valid"

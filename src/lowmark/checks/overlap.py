@@ -32,12 +32,8 @@ def _bleu() -> Any:
 
 
 def _longest_common(a: Sequence[str], b: Sequence[str]) -> int:
-    """The length of the longest common subsequence, a row of the table at a time in one integer (Hyyrö 2004)."""
-    places: dict[str, int] = {}
-    for index, word in enumerate(a):
-        places[word] = places.get(word, 0) | 1 << index
-    row = ones = (1 << len(a)) - 1
-    for word in b:
-        matched = row & places.get(word, 0)
-        row = ((row + matched) | (row - matched)) & ones
-    return len(a) - row.bit_count()
+    from rapidfuzz.distance import LCSseq
+
+    # rapidfuzz compares a list's items by their hashes, so each word gets a number of its own.
+    numbers = {word: number for number, word in enumerate({*a, *b})}
+    return LCSseq.similarity([numbers[word] for word in a], [numbers[word] for word in b])

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from lowmark.checks.importing import import_from
-from lowmark.core.errors import choices
 from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import Measure, Unscored
 from lowmark.core.scale import Bounded, Scale
+from lowmark.plugins.registry import Registry, is_lowmarks
 
-ENTRY_POINTS = "lowmark.checks"
+CHECKS = Registry("check", "lowmark.checks")
 _MARK = "__lowmark_check__"
 Measures = Mapping[str, Bounded | None]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -45,10 +44,7 @@ class Check:
 
     @property
     def is_built_in(self) -> bool:
-        return str(getattr(self.function, "__module__", "")).startswith("lowmark.")
-
-
-_registered: dict[str, Check] = {}
+        return is_lowmarks(self.function)
 
 
 @overload
@@ -89,70 +85,17 @@ def check(function: Any = None, /, *, name: str | None = None, **declared: Any) 
     """
 
     def register(target: Function) -> Function:
-        found = Check(target, **declared)
-        setattr(target, _MARK, found)
-        key = name or target.__name__
-        if key not in _registered or not _registered[key].is_built_in:
-            _registered[key] = found
+        setattr(target, _MARK, Check(target, **declared))
+        CHECKS.add(name or target.__name__, target)
         return target
 
     return register if function is None else register(function)
 
 
 def find_check(uses: str | Callable[..., Any], folders: Sequence[Path]) -> Check:
-    """The check that `uses` names. Raises LookupError(cause, remedy).
-
-    A `module:function` is looked for in `folders`, then among installed packages.
-    """
-    if callable(uses):
-        return _as_check(uses)
-    if ":" not in uses:
-        return _registered.get(uses) or _from_entry_point(uses)
-    if not callable(found := find_named(uses, folders)):
+    """The check that `uses` names. Raises LookupError(cause, remedy)."""
+    if not callable(function := uses if callable(uses) else CHECKS.find(uses, folders)):
         raise LookupError(f"'{uses}' is not a function", "Name a function that takes a case.")
-    return _as_check(found)
-
-
-def is_built_in(uses: object) -> bool:
-    """Whether a name stands for one of lowmark's own checks. It imports nothing to tell."""
-    from importlib.metadata import entry_points
-
-    if isinstance(uses, str) and uses in _registered:
-        return _registered[uses].is_built_in
-    offered = entry_points(group=ENTRY_POINTS)
-    return isinstance(uses, str) and uses in offered.names and offered[uses].module.startswith("lowmark.")
-
-
-def find_named(name: str, folders: Sequence[Path]) -> Any:
-    """What `module:name` stands for. Raises LookupError(cause, remedy)."""
-    module, _, attribute = name.rpartition(":")
-    try:
-        found: Any = import_from(module, folders)
-    except (Exception, SystemExit) as error:
-        remedy = f"Put {module.removesuffix('.py')}.py in {folders[0]}, or install its package; it must import cleanly."
-        raise LookupError(f"cannot import '{module}': {type(error).__name__}: {error}", remedy) from None
-    for part in attribute.split("."):
-        if not hasattr(found, part):
-            names = [other for other in vars(found) if not other.startswith("_")]
-            raise LookupError(f"'{module}' has nothing named '{attribute}'", choices(attribute, names))
-        found = getattr(found, part)
-    return found
-
-
-def _as_check(function: Callable[..., Any]) -> Check:
     declared: Check | None = getattr(function, _MARK, None)
     # A decorator above @check copies the mark, and it is the outer function that must run.
     return Check(**{**vars(declared), "function": function}) if declared else Check(function)
-
-
-def _from_entry_point(name: str) -> Check:
-    from importlib.metadata import entry_points
-
-    offered = entry_points(group=ENTRY_POINTS)
-    if name not in offered.names:
-        remedy = choices(name, sorted({*_registered, *offered.names})) + " Write module:function for your own."
-        raise LookupError(f"there is no check named '{name}'", remedy)
-    try:
-        return _as_check(offered[name].load())
-    except Exception as error:
-        raise LookupError(f"the check '{name}' does not load: {error}", "Reinstall the package that adds it.") from None

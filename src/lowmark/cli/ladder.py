@@ -1,53 +1,24 @@
 """`lowmark ladder`"""
 
-from typing import Annotated
+from typing import Any
 
 import typer
 
-from lowmark.cli.options import Cache, Cases, Config, Encoding, Footer, Html, Judge, Limit, Mapping, NoJudge, mapped
+from lowmark.api.options import LadderOptions
+from lowmark.cli.options import Cases, Config, with_flags
 from lowmark.cli.streams import AsJson, print_json, working
 
 
-def ladder(
-    config: Config,
-    cases: Cases,
-    rungs: Annotated[str | None, typer.Option(metavar="MODULE:NAME", help="Rungs of your own.")] = None,
-    out: Annotated[
-        str | None, typer.Option(metavar="RUN", help="Keep the run of all the damaged outputs here.")
-    ] = None,
-    judge: Judge = None,
-    no_judge: NoJudge = False,
-    limit: Limit = None,
-    mapping: Mapping = None,
-    encoding: Encoding = None,
-    footer: Footer = None,
-    cache: Cache = None,
-    html: Html = None,
-    as_json: AsJson = False,
-) -> None:
-    """Damage good outputs by one error a rung. Exit 1 if a critical rung passes or a control is vetoed."""
+@with_flags(LadderOptions)
+def ladder(config: Config, cases: Cases, *, as_json: AsJson = False, **options: Any) -> None:
+    """Inject known errors, and check that they are caught. Exit 1 if one is not, or a harmless change is."""
     from lowmark.api import ladder as api
     from lowmark.cli.terminal import print_ladder, progress_bar
 
-    fields = mapped(mapping)
     with working(), progress_bar() as progress:
-        climb = api.ladder(
-            config,
-            cases,
-            rungs=rungs,
-            judge=judge,
-            no_judge=no_judge,
-            limit=limit,
-            map=fields,
-            encoding=encoding,
-            footer=footer,
-            cache=cache,
-            out=out,
-            html=html,
-            progress=progress,
-        )
+        study = api.ladder(config, cases, progress=progress, **options)
     if as_json:
-        print_json(climb.summary)
+        print_json(study.summary)
     else:
-        print_ladder(climb.summary)
-    raise typer.Exit(climb.exit_code)
+        print_ladder(study.summary)
+    raise typer.Exit(study.exit_code)

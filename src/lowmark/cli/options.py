@@ -1,45 +1,83 @@
 """Arguments and options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from lowmark.api.options import PageOption, RunOptions
+from lowmark.run.options import Flag
 
 CONFIG_HELP = "A name in evaluator_configs/ or the built-in library, or a path."
 
 Config = Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)]
 Cases = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, JSON, CSV, TSV or XLSX file.")]
-Judge = Annotated[
-    str | None, typer.Option(metavar="NAME_OR_MODEL", help="A judge or a litellm model, in place of the config's.")
-]
-NoJudge = Annotated[bool, typer.Option("--no-judge", help="Run the deterministic scorers alone.")]
-Limit = Annotated[int | None, typer.Option(metavar="N", help="Score only the first N cases.")]
-Mapping = Annotated[
-    list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a column. Repeatable.")
-]
+
+
+def _details(options: Any, name: str) -> Any:
+    flag = next(each for each in fields(options) if each.name == name).metadata["flag"]
+    repeatable = " Repeatable." if flag.type in (list, dict) else ""
+    return typer.Option(f"--{name.replace('_', '-')}", metavar=flag.metavar, help=flag.help + repeatable)
+
+
+def _annotation(options: Any, name: str, flag: Flag) -> Any:
+    value = bool if flag.type is bool else (list[str] if flag.type in (list, dict) else flag.type) | None
+    return Annotated[value, _details(options, name)]
+
+
+def with_flags(options: Any, **defaults: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command a flag for each of the declared options. Those that are set arrive in its `**keywords`."""
+    declared = {each.name: each for each in fields(options) if each.metadata["flag"].type}
+
+    def decorate(command: Any) -> Any:
+        @functools.wraps(command)
+        def with_those_set(**given: Any) -> None:
+            given = {name: value for name, value in given.items() if value is not None}
+            for name in (
+                name for name, each in declared.items() if name in given and each.metadata["flag"].type is dict
+            ):
+                given[name] = mapped(given[name])
+            command(**given)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.kind is not each.VAR_KEYWORD]
+        flags = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=defaults.get(name, None if each.default == () else each.default),
+                annotation=_annotation(options, name, each.metadata["flag"]),
+            )
+            for name, each in declared.items()
+        ]
+        parameters = sorted([*own[:2], *flags, *own[2:]], key=lambda each: each.kind)
+        with_those_set.__dict__["__signature__"] = inspect.Signature(parameters)
+        with_those_set.__annotations__ = {each.name: each.annotation for each in parameters}
+        return with_those_set
+
+    return decorate
+
+
+# The same flags, for the commands that take only one or two of them.
+Judge = Annotated[str | None, _details(RunOptions, "judge")]
+Cache = Annotated[Path | None, _details(RunOptions, "cache")]
+By = Annotated[list[str] | None, _details(RunOptions, "by")]
+Cluster = Annotated[str | None, _details(RunOptions, "cluster")]
+Raters = Annotated[str | None, _details(RunOptions, "raters")]
+Encoding = Annotated[str | None, _details(RunOptions, "encoding")]
+Footer = Annotated[str | None, _details(RunOptions, "footer")]
+KeyEnv = Annotated[str | None, _details(RunOptions, "key_env")]
+AllowCode = Annotated[bool, _details(RunOptions, "allow_code")]
+Html = Annotated[Path | None, _details(PageOption, "html")]
 LabelMapping = Annotated[
     list[str] | None,
-    typer.Option("--map", metavar="ROLE=COLUMN", help="The labels' column for id, rater or level. Repeatable."),
+    typer.Option("--map", metavar="ROLE=COLUMN", help="The labels' column for id, rater, level or system. Repeatable."),
 ]
-Raters = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of the labels that are each a rater's.")]
-Encoding = Annotated[str | None, typer.Option(metavar="NAME", help="Of a CSV file that is not Unicode.")]
-Footer = Annotated[str | None, typer.Option(metavar="skip|keep", help="What to do with rows that look like totals.")]
-Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder for replies; or LOWMARK_CACHE.")]
-By = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Slice every metric by this column. Repeatable.")]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Cases that share this column are resampled together in intervals.")
-]
-
-
-Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the result as a page too.")]
 Port = Annotated[int, typer.Option(metavar="N", help="The port on 127.0.0.1; by default a free one.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
-KeyEnv = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The variable that holds the HMAC key for signatures.")
-]
-AllowCode = Annotated[
-    bool, typer.Option("--allow-code", help="To verify a run, run the checks of its own that it names.")
-]
 
 
 def option(metavar: str, help: str) -> typer.models.OptionInfo:

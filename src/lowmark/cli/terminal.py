@@ -29,8 +29,8 @@ from lowmark.pages.figures import (
 )
 from lowmark.pages.studies import ladder_sections, ladder_table, probe_table
 from lowmark.run.coverage import partial_words
-from lowmark.run.engine import Progress
 from lowmark.run.gates import GateResult
+from lowmark.run.options import Progress
 from lowmark.run.result import complaints
 
 _CASES_SHOWN = 5

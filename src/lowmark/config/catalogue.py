@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from lowmark.config.origin import reporting_of
 from lowmark.config.schema import ScorerEntry, ShareAtLeast, Spec
 from lowmark.core.combiner import VERDICTS
 from lowmark.core.scale import Bounded, Ordinal
@@ -27,6 +28,8 @@ class Summary:
     within: str | None = None
     owner: str | None = None
     over: str | None = None
+    function: str | None = None
+    """For a metric of the user's own, its name in the config."""
 
 
 def summaries(spec: Spec) -> list[Summary]:
@@ -38,20 +41,19 @@ def summaries(spec: Spec) -> list[Summary]:
         scorer = spec.scorer(metric.scorer)
         assert scorer
         name, scale = f"{scorer.prefix}rubric/{metric.name}", scorer.scale
-        if isinstance(scale, Bounded):
-            found.append(Summary(name, column_of(scorer), scale))
-        elif isinstance(metric.aggregate, ShareAtLeast):
+        if isinstance(scale, Ordinal) and isinstance(metric.aggregate, ShareAtLeast):
             least = scale.levels.index(scale.read(metric.aggregate.share_at_least))
             found.append(Summary(name, column_of(scorer), among=tuple(range(least, len(scale.levels)))))
         else:
-            found.append(Summary(name, column_of(scorer), Bounded(0, len(scale.levels) - 1)))
+            bounds = scale if isinstance(scale, Bounded) else Bounded(0, len(scale.levels) - 1)
+            found.append(Summary(name, column_of(scorer), bounds, function=metric.function_name and metric.name))
     for scorer in spec.scorers:
         found += _of_scorer(scorer)
     return sorted(found, key=lambda summary: summary.name.startswith(MODEL))
 
 
 def column_of(scorer: ScorerEntry) -> str:
-    return scorer.prefix + (scorer.id if scorer.is_origin else f"scorer/{scorer.id}")
+    return reporting_of(scorer).stem
 
 
 def _combined(spec: Spec, prefix: str) -> Iterator[Summary]:
@@ -77,6 +79,6 @@ def _of_scorer(scorer: ScorerEntry) -> Iterator[Summary]:
         for index, level in enumerate(scale.levels):
             yield Summary(f"{column}/share/{in_name(level)}", column, among=(index,))
     else:
-        yield Summary(f"{column}/{'coverage' if scorer.is_origin else 'mean'}", column, scale)
+        yield Summary(f"{column}/{reporting_of(scorer).mean}", column, scale)
     for measure in scorer.measures:
         yield Summary(f"{column}/{measure}", f"{column}/{measure}", scorer.measure_bounds(measure))

@@ -8,15 +8,18 @@ from typing import Any
 from pydantic import ValidationError
 
 from lowmark.config import library
-from lowmark.config.implied import add_implied
+from lowmark.config.capabilities import read_in_registry
 from lowmark.config.merge import merge
+from lowmark.config.origin import add_origin_scorer
 from lowmark.config.schema import MOST_SCORERS, Spec
 from lowmark.core.errors import ConfigError, Place, choices, excerpt
 from lowmark.files.encoding import code_page, open_text
 from lowmark.files.entry import Refusal
 from lowmark.files.yaml_tree import Key, Map, Seq, place_in, read_yaml, tree_of, typed
+from lowmark.judging import together
 from lowmark.judging.judge import LOCAL
-from lowmark.judging.kinds import KINDS, kind_of
+from lowmark.judging.kinds import find_kind, kind_name
+from lowmark.judging.rubric import Rubric
 
 Named = str | os.PathLike[str] | Mapping[str, Any]
 """A name, a path, or the settings themselves."""
@@ -29,9 +32,17 @@ _SHAPES = {
 
 
 class Document:
-    def __init__(self, config: Named, judge: Named | None = None, flag: str = "--judge") -> None:
-        """`judge`, which `flag` gave, takes the place of every scorer's own."""
-        self._flag = flag
+    def __init__(
+        self,
+        config: Named,
+        judge: Named | None = None,
+        flag: str = "--judge",
+        is_stored: bool = False,
+        run_code: bool = True,
+    ) -> None:
+        """`judge`, which `flag` gave, replaces every scorer's own. A stored run's config may not `run_code`."""
+        self._flag, self.is_stored, self.run_code = flag, is_stored, run_code
+        self._kinds: dict[str, type[Rubric]] = {}
         self._roots = [Path.cwd()]
         self._files: dict[str, Path] = {}
         self.name = "config"
@@ -42,14 +53,15 @@ class Document:
             self._roots = [library.project_of(file) or Path.cwd()]
             self.name, tree = file.stem, self._read(file)
         self.tree: Map = self._extended(tree, [])
-        if isinstance(name := self.tree.get("capabilities"), str):
-            self.tree["capabilities"] = self._read(self._find("config", name, self.tree.places["capabilities"]))
-        add_implied(self.tree)
-        scorers = self.tree.get("scorers")
+        if isinstance(scorers := self.tree.get("scorers"), Seq):
+            add_origin_scorer(self.tree, scorers)
+            read_in_registry(self.tree, scorers, lambda name, place: self._read(self._find("config", name, place)))
         entries = [scorer for scorer in scorers if isinstance(scorer, Map)] if isinstance(scorers, Seq) else []
         for scorer in entries:
+            if isinstance(name := scorer.get("rubric"), str):
+                scorer["rubric"] = self._read(self._find("rubric", name, scorer.places["rubric"]))
             own = scorer.get("judge")
-            if isinstance(own, Map) and own.get("prompt") and kind_of(scorer.get("rubric")) != "levels":
+            if isinstance(own, Map) and own.get("prompt") and not self._kind_of(scorer).takes_judges_prompt:
                 remedy = "Move it to the scorer, as prompts: [...]."
                 raise ConfigError("a judge's prompt is for levels rubrics", remedy, own.places["prompt"])
             _borrow_judge(scorer, entries)
@@ -58,7 +70,7 @@ class Document:
 
     def spec(self) -> Spec:
         try:
-            return Spec.model_validate(self.tree)
+            return Spec.model_validate(self.tree, context=self._kinds)
         except ValidationError as error:
             raise self._explained(error.errors()[0]) from None
 
@@ -72,7 +84,18 @@ class Document:
 
     def folders(self, at: tuple[Key, ...]) -> list[Path]:
         """Where to look for a module that the entry at this path names."""
-        place = place_in(self.tree, at)
+        return self._folders(place_in(self.tree, at))
+
+    def _kind_of(self, scorer: Map) -> type[Rubric]:
+        if (name := kind_name(rubric := scorer.get("rubric"))) not in self._kinds:
+            place = rubric.places.get("kind", rubric.place) if isinstance(rubric, Map) else scorer.place
+            try:
+                self._kinds[name] = find_kind(name, self._folders(place) if self.run_code else None)
+            except LookupError as error:
+                raise ConfigError(error.args[0], error.args[1], place) from None
+        return self._kinds[name]
+
+    def _folders(self, place: Place) -> list[Path]:
         return list(dict.fromkeys([*self._roots_for(place), self._beside(place).resolve(), Path.cwd()]))
 
     def _extended(self, tree: Map, chain: list[Path]) -> Map:
@@ -94,8 +117,6 @@ class Document:
         return merge(self._extended(base, chain), tree)
 
     def _read_in(self, scorer: Map, override: Named | None) -> None:
-        if isinstance(name := scorer.get("rubric"), str):
-            scorer["rubric"] = self._read(self._find("rubric", name, scorer.places["rubric"]))
         if override is not None and not scorer.get("uses") and any(map(scorer.get, ("rubric", "judge", "panel"))):
             place = Place(self._flag)
             # On the command line, a bare name with a digit in it can be a model, such as gpt-5.4-mini.
@@ -118,17 +139,17 @@ class Document:
 
     def _word(self, scorer: Map) -> None:
         """A judge's own prompt is for a `levels` rubric that is asked alone. Any other has its kind's."""
-        kind = "together" if typed(scorer.get("together")) is True else kind_of(scorer.get("rubric"))
-        if not scorer.get("prompts") and kind != "levels" and kind in (*KINDS, "together"):
-            place = scorer.places.get("rubric", scorer.place)
-            scorer.put("prompts", tree_of([kind], place), place)
+        kind, is_shared = self._kind_of(scorer), typed(scorer.get("together")) is True
+        if not scorer.get("prompts") and (is_shared or not kind.takes_judges_prompt):
+            place, prompt = scorer.places.get("rubric", scorer.place), together.PROMPT if is_shared else kind.prompt
+            scorer.put("prompts", tree_of([{"template": prompt} if "{{" in prompt else prompt], place), place)
         if isinstance(prompts := scorer.get("prompts"), Seq):
             prompts[:] = [self._prompt(prompt, prompts.places[i]) for i, prompt in enumerate(prompts)]
         panel = scorer.get("panel")
         for judge in [scorer.get("judge"), *(panel if isinstance(panel, Seq) else ())]:
             if isinstance(judge, Map) and not str(judge.get("model")).startswith(LOCAL):
                 at = judge.places.get("prompt") or scorer.places.get("judge") or scorer.places["panel"]
-                judge.put("prompt", None if prompts else self._prompt(judge.get("prompt") or "levels", at), at)
+                judge.put("prompt", None if prompts else self._prompt(judge.get("prompt") or kind.prompt, at), at)
 
     def _prompt(self, prompt: Any, place: Place) -> Any:
         if not isinstance(prompt, str):

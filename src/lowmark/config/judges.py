@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from lowmark.checks.returned import as_outcome
 from lowmark.config.document import Document
 from lowmark.config.library import LIBRARY
 from lowmark.config.schema import ScorerEntry, Spec, Variant
@@ -13,13 +14,13 @@ from lowmark.core.case import GOLD_FIELDS, Case
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, Place, choices
 from lowmark.core.outcome import Unscored
-from lowmark.core.scale import UNIT, Bounded
+from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.secrets import redacted
 from lowmark.files.yaml_tree import Key, place_in, read_yaml
 from lowmark.judging import local, probabilities, reduction, together
 from lowmark.judging.exchange import Plan
 from lowmark.judging.identity import Identity, endpoints_of
 from lowmark.judging.judge import Judge, Prompt
-from lowmark.judging.levels import Levels
 from lowmark.judging.prompt import Template, TemplateFault
 from lowmark.judging.rubric import Rubric
 from lowmark.judging.wording import Wording
@@ -57,8 +58,8 @@ def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, 
     found: dict[str, Bounded | None] = {**rubric.measures}
     if any(judge.is_local for judge in entry.judges):
         found |= local.MEASURES
-    if entry.logprobs and isinstance(rubric, Levels):
-        found |= probabilities.measures_for(rubric.scale, _points(spec, entry, rubric))
+    if entry.logprobs and rubric.choice:
+        found |= probabilities.measures_for(Ordinal(list(rubric.choice.levels)), _points(spec, entry, rubric))
     sizes = {"judge": len(entry.judges), "prompt": len(entry.prompts or ()), "repeat": entry.repeats}
     return found | reduction.measures_for(sizes)
 
@@ -88,6 +89,7 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
     rules = {"panel": list(map(called, identities))} if entry.panel else called(identities[0])
     rules |= {"endpoints": endpoints} if (endpoints := endpoints_of(identities)) else {}
     rules |= entry.model_dump(include=set(JUDGE_OPTIONS), exclude_defaults=True) | {"rubric": rubric.rules()}
+    rules |= {"source": rubric.recorded.source} if rubric.recorded else {}
     if partners:
         rules["together"] = [partner.rules() for partner in partners]
     first = entry.repeats * (entry.variant.draw if entry.variant else 0)
@@ -95,10 +97,10 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
 
 
 def _check_options(document: Document, at: At, entry: ScorerEntry, rubric: Rubric) -> None:
-    is_whole = isinstance(rubric, Levels) and rubric.per == "output"
+    is_whole = rubric.choice and rubric.choice.per == "output"
     for key in (key for key in ("logprobs", "together") if getattr(entry, key) and not is_whole):
         raise document.refuse((*at, key), f"{key} is for a levels rubric that judges the whole output", "Remove it.")
-    if entry.together and (entry.logprobs or getattr(rubric, "examples", None)):
+    if entry.together and (entry.logprobs or rubric.example_count):
         raise document.refuse((*at, "together"), "a shared call has no logprobs or examples", "Ask this one alone.")
     for key, items in (("panel", entry.panel), ("prompts", entry.prompts)):
         if items and len({item.model_dump_json(exclude={"concurrency", "timeout", "retries"}) for item in items}) < len(
@@ -113,7 +115,7 @@ def _context(entry: ScorerEntry, rubric: Rubric) -> list[str]:
     return [name for name in dict.fromkeys(["input", *rubric.shows, *rubric.optional, *gold]) if name != "output"]
 
 
-def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> list[Levels]:
+def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> list[Rubric]:
     """The rubrics of one call, in an order that the config's does not change."""
 
     def call(scorer: ScorerEntry) -> Any:
@@ -121,7 +123,7 @@ def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> lis
         asked = scorer.model_dump(include={"judge", "panel", "prompts", "repeats", "evidence", "variant"})
         return asked, _context(scorer, scorer.rubric), scorer.rubric.needs
 
-    found = [s.rubric for s in spec.scorers if s.together and isinstance(s.rubric, Levels) and call(s) == call(entry)]
+    found = [s.rubric for s in spec.scorers if s.together and s.rubric and s.rubric.choice and call(s) == call(entry)]
     if len(found) < 2:
         cause = f"'{entry.id}' has no scorer to share a call with"
         remedy = "Another needs together: true, and the same judge, repeats, evidence, gold and shown columns."
@@ -129,16 +131,16 @@ def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> lis
     return sorted(found, key=lambda rubric: digest(rubric.rules()))
 
 
-def _points(spec: Spec, entry: ScorerEntry, rubric: Levels) -> dict[str, float]:
+def _points(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, float]:
     """Those of the first dimension that this scorer judges."""
     dimensions = spec.combine.dimensions if spec.combine else []
     points = next((dimension.points for dimension in dimensions if dimension.judge == entry.id), {})
     found = {str(rubric.scale.read(level)): worth for level, worth in points.items()}
-    return found if set(found) == set(rubric.levels) else {}
+    return found if rubric.choice and set(found) == set(rubric.choice.levels) else {}
 
 
 def _chat(
-    place: Place, spec: Spec, entry: ScorerEntry, rubric: Rubric, prompt: Prompt, partners: Sequence[Levels]
+    place: Place, spec: Spec, entry: ScorerEntry, rubric: Rubric, prompt: Prompt, partners: Sequence[Rubric]
 ) -> Planner:
     def refuse(cause: str, remedy: str, line: int | None) -> ConfigError:
         return ConfigError(cause, remedy, place if place.line else Place(place.source, line))
@@ -159,29 +161,50 @@ def _chat(
                 raise refuse("the prompt never shows the output", f"Add {{{{ case }}}} or {each}.", 1)
             for name in (name for name in rubric.shows if name not in template.variables or name in fixed):
                 raise refuse(f"the prompt never shows the column '{name}'", "Add {{ case }}, which holds them all.", 1)
-        for name in (
-            name for name in ("criteria", "rubrics", "task") if name in fixed and name not in template.variables
-        ):
+        required = together.REQUIRED_VARIABLES if partners else rubric.required_variables
+        for name in (name for name in required if name not in template.variables):
             raise refuse(f"the prompt never uses '{name}'", "Start from the built-in prompt of this kind.", 1)
         wording = Wording(
             template,
             context,
-            # A `levels` judge sees any JSON as JSON, and the replies that users have cached depend on that.
-            turns=not isinstance(rubric, Levels),
             evidence=entry.evidence,
             logprobs=entry.logprobs,
-            points=_points(spec, entry, rubric) if isinstance(rubric, Levels) else {},
+            points=_points(spec, entry, rubric),
             reverse=variant.reverse,
             output_first=variant.output_first,
         )
-        plan: Planner = partial(rubric.plan, wording=wording)
+        plan: Planner = partial(_planned, rubric, wording)
         if partners:
-            plan = partial(together.plan_together, partners, partners.index(rubric), wording=wording)
-        reference = next(iter(getattr(rubric, "prevalence", None) or "…"))
-        plan(Case("1", "…", "…", reference, "…", "…", ["…"], dict.fromkeys(rubric.shows, "…")))
+            plan = partial(
+                together.plan_together,
+                [p.choice for p in partners if p.choice],
+                partners.index(rubric),
+                wording=wording,
+            )
+        plan(rubric.trial_case())
     except TemplateFault as fault:
         raise refuse(str(fault), "Correct the prompt. A level has .name and .description.", fault.line) from None
     return plan
+
+
+def _planned(rubric: Rubric, wording: Wording, case: Case) -> Plan | Unscored:
+    """What a user's kind raises or returns is held to its scale, as a check's is."""
+    if not rubric.recorded:
+        return rubric.plan(case, wording)
+
+    def guarded(step: Callable[[Any], Any], is_last: bool, given: Any) -> Any:
+        try:
+            returned = step(given)
+            return as_outcome(returned, rubric.scale, rubric.measures.get) if is_last else returned
+        except TemplateFault:
+            raise
+        except Exception as error:
+            return Unscored("rubric_error", redacted(f"{type(error).__name__}: {error}")[:500])
+
+    if isinstance(plan := guarded(lambda case: rubric.plan(case, wording), False, case), Unscored):
+        return plan
+    questions = [replace(question, read=partial(guarded, question.read, False)) for question in plan.questions]
+    return Plan(questions, partial(guarded, plan.conclude, True))
 
 
 def _falling(match: re.Match[str]) -> str:
@@ -190,8 +213,8 @@ def _falling(match: re.Match[str]) -> str:
 
 
 def _local(document: Document, at: At, where: At, entry: ScorerEntry, judge: Judge) -> Planner:
-    answerable, rubric = Levels.model_validate(read_yaml(LIBRARY / "rubrics" / f"{local.RUBRIC}.yaml")), entry.rubric
-    if not isinstance(rubric, Levels) or rubric.rules() | {"per": answerable.per} != answerable.rules():
+    threshold, supported = UNIT.read(judge.params.get("threshold")), LIBRARY / "rubrics" / f"{local.RUBRIC}.yaml"
+    if not (planner := entry.rubric and local.planner_for(entry.rubric, read_yaml(supported), threshold or 0)):
         cause = f"the local judge answers only the built-in rubric '{local.RUBRIC}', and would ignore this one"
         raise document.refuse((*at, "rubric"), cause, f"Write rubric: {local.RUBRIC}, or choose a chat judge.")
     limits = {
@@ -205,8 +228,7 @@ def _local(document: Document, at: At, where: At, entry: ScorerEntry, judge: Jud
         raise document.refuse((*at, key), f"the local judge {limits[key]}", f"Remove {key}, or choose a chat judge.")
     for key in (key for key in ("prompt", "api_base", "api_key_env") if getattr(judge, key)):
         raise document.refuse((*where, key), f"the local judge takes no {key}", "Remove it.")
-    threshold = UNIT.read(judge.params.get("threshold"))
     if list(judge.params) != ["threshold"] or threshold is None or threshold in (0, 1):
         cause = "the local judge takes one param: a threshold between 0 and 1"
         raise document.refuse((*where, "params"), cause, "Write params: {threshold: 0.5} in the judge's file.")
-    return partial(rubric.asked_by, local.LocalWording(threshold))
+    return planner

@@ -1,6 +1,6 @@
 """Loads a config: gathers it, binds its scorers, checks it, and takes its digest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 from lowmark.config.document import Document, Named
 from lowmark.config.judges import At
+from lowmark.config.metric_functions import MetricFunction, bind_metrics
 from lowmark.config.policy import policy_of
 from lowmark.config.rules import check_names, check_references
 from lowmark.config.schema import ScorerEntry, Spec
@@ -25,6 +26,8 @@ class Config:
     spec: Spec
     scorers: Sequence[Scorer]
     projects: Sequence[Path]
+    metric_functions: Mapping[str, MetricFunction]
+    """Those of the user's own metrics, by the metric's name."""
 
     @cached_property
     def policy(self) -> Policy:
@@ -53,19 +56,29 @@ class Config:
                 "scorers": {entry.id: [scorers[entry.id], entry.veto_below] for entry in self.spec.scorers},
                 "dimensions": {dimension["name"]: dimension for dimension in combine.pop("dimensions", ())},
                 "combine": combine,
-                "rubric_metrics": {metric.name: metric.model_dump() for metric in self.spec.rubric_metrics},
+                "rubric_metrics": {
+                    metric.name: metric.model_dump(exclude_none=True) for metric in self.spec.rubric_metrics
+                },
             }
         )
 
 
-def load_config(config: Named, judge: Named | None = None, binder: Binder = bind) -> Config:
-    document = Document(config, judge)
+def load_config(config: Named, judge: Named | None = None) -> Config:
+    return _bound(Document(config, judge), bind)
+
+
+def load_stored_config(resolved: Mapping[str, Any], binder: Binder, run_code: bool) -> Config:
+    return _bound(Document(resolved, is_stored=True, run_code=run_code), binder)
+
+
+def _bound(document: Document, binder: Binder) -> Config:
     spec = document.spec()
     check_names(document, spec)
     scorers = [binder(document, ("scorers", index), spec, entry) for index, entry in enumerate(spec.scorers)]
-    spec = spec.model_copy(update={"scorers": [scorer.entry for scorer in scorers]})
+    metrics, functions = bind_metrics(document, spec)
+    spec = spec.model_copy(update={"scorers": [scorer.entry for scorer in scorers], "rubric_metrics": metrics})
     check_references(document, spec, scorers)
-    return Config(document.name, spec, scorers, document.projects)
+    return Config(document.name, spec, scorers, document.projects, functions)
 
 
 def load_model(model: Named, prompt: Named | None) -> Judge:

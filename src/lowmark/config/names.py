@@ -12,7 +12,8 @@ HEADLINE = ("exact", "adjacent", "mean_abs_diff", "qwk")
 VALIDATED = ("stands_in", "exact", "kappa", "qwk", "alt_test_winning_rate")
 CORRELATIONS = ("spearman", "kendall", "pearson")
 PROBES = ("repeat", "position", "padding", "formatting", "level_order", "authorship", "injection")
-SYSTEM = ("cold_start", "latency_p50", "latency_p95", "peak_memory_mb", "input_tokens", "output_tokens", "cost")
+USED = ("input_tokens", "output_tokens", "cost")
+SYSTEM = ("cold_start", "latency_p50", "latency_p95", "peak_memory_mb", *USED)
 ROLLED_UP = {"pass": "verdict/pass", "veto": "verdict/veto", "score": "score/overall"}
 STUDIED = ("agreement/", "estimate/", "correlation/")
 """The families of metrics that set one side against another."""
@@ -84,7 +85,7 @@ def metric_names(spec: Spec) -> list[str]:
     names += [f"{column_of(scorer)}/judge_alpha" for scorer in spec.scorers if scorer.panel]
     names += [CANARY] if spec.declared.canary else []
     prefixes = ["", MODEL] if any(scorer.is_model for scorer in spec.scorers) else [""]
-    for stem in spec.capabilities.groups if spec.capabilities else ():
+    for stem in spec.groups:
         names += [
             f"{prefix}{stem}/{name}" for prefix in prefixes for name, of in ROLLED_UP.items() if prefix + of in names
         ]
@@ -107,7 +108,7 @@ def system_names(spec: Spec) -> list[str]:
     """What a run can report beside these, if it runs a system."""
     verdicts = [summary.name for summary in summaries(spec) if summary.name.endswith("verdict/pass")]
     repeats = [name.replace("verdict/pass", "repeats/*") for name in verdicts]
-    stems = list(spec.capabilities.groups) if spec.capabilities else []
+    stems = list(spec.groups)
     rolled = [
         name.replace("verdict/pass", f"{stem}/pass^{k}") for name in verdicts for stem in stems for k in range(2, 11)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from itertools import pairwise
 
-from lowmark.checks import vetoes
+from lowmark.config.capabilities import broken_references
 from lowmark.config.catalogue import MODEL
 from lowmark.config.document import Document
 from lowmark.config.judges import At
@@ -36,7 +36,8 @@ def check_names(document: Document, spec: Spec) -> None:
 
 def check_references(document: Document, spec: Spec, scorers: Sequence[Scorer]) -> None:
     _check_columns(document, spec, scorers)
-    _check_capabilities(document, spec)
+    for at, cause, remedy in broken_references(spec):
+        raise document.refuse(at, cause, remedy)
     _check_rubric_metrics(document, spec)
     _check_agreements(document, spec)
     _check_correlations(document, spec)
@@ -62,30 +63,11 @@ def _check_columns(document: Document, spec: Spec, scorers: Sequence[Scorer]) ->
             )
 
 
-def _check_capabilities(document: Document, spec: Spec) -> None:
-    registered = spec.capabilities.capabilities if spec.capabilities else []
-    ids = [each.id for each in registered]
-    for index, entry in enumerate(spec.scorers):
-        for name in (name for name in entry.only_for if name not in ids):
-            raise document.refuse(
-                ("scorers", index, "only_for"), f"there is no capability '{name}'", choices(name, ids)
-            )
-    able = {s.id: s for s in spec.scorers if s.uses in vetoes.NAMES or s.veto_below is not None}
-    for index, each in enumerate(registered):
-        for name in each.vetoes:
-            at = ("capabilities", "capabilities", index, "vetoes")
-            if name not in able:
-                cause = f"'{name}' is neither a built-in veto nor a scorer with veto_below"
-                raise document.refuse(at, cause, choices(name, dict.fromkeys([*vetoes.NAMES, *able])))
-            if able[name].only_for and each.id not in able[name].only_for:
-                raise document.refuse(at, f"the scorer '{name}' is not for '{each.id}'", "Add that to its only_for.")
-
-
 def _check_rubric_metrics(document: Document, spec: Spec) -> None:
     for index, metric in enumerate(spec.rubric_metrics):
         scale = _scorer(document, spec, ("rubric_metrics", index, "scorer"), metric.scorer).scale
         at = ("rubric_metrics", index, "aggregate")
-        if isinstance(scale, Ordinal) == (metric.aggregate == "mean"):
+        if not metric.function_name and isinstance(scale, Ordinal) == (metric.aggregate == "mean"):
             fits = "mean_level_index or {share_at_least: LEVEL}" if isinstance(scale, Ordinal) else "mean"
             cause = f"this aggregate does not fit '{metric.scorer}', which is {scale}"
             raise document.refuse(at, cause, f"Write {fits}.", "scale-mismatch")

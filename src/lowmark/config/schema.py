@@ -1,31 +1,48 @@
 """The evaluator config, key by key. A run stores this with every name read in and every default filled."""
 
-from collections.abc import Callable, Collection
-from functools import cached_property
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property, reduce
+from operator import or_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PlainValidator,
+    SerializeAsAny,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
 
 from lowmark.checks.graders.origin import Family
-from lowmark.config.capabilities import Registry
+from lowmark.config.capabilities import COLUMNS, Registry, capabilities_of
 from lowmark.config.suite import Required, Suite
 from lowmark.core.case import FIELDS
 from lowmark.core.errors import choices
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Entry, Name, OrName, Refusal, Spelt
+from lowmark.judging import answer, checklist, claims, error_counts, pairwise  # noqa: F401
 from lowmark.judging.judge import Judge, Prompt
-from lowmark.judging.kinds import AnyRubric
+from lowmark.judging.kinds import KINDS, read_rubric
 from lowmark.judging.levels import ordinal
 from lowmark.judging.reduction import Reduce
+from lowmark.judging.rubric import Rubric
+from lowmark.plugins.registry import is_lowmarks
 
 HUMAN = "human:"
 SUITE = "suite"
-ORIGIN = "origin"
 MOST_SCORERS = 16
 
 Levels = Annotated[list[Spelt], AfterValidator(lambda levels: list(ordinal(levels).levels))]
 Points = Annotated[float, Field(ge=0, le=100)]
 Share = Annotated[float, Field(ge=0, le=1)]
+# For editors: a built-in kind with its keys, or any mapping that names another kind.
+_BUILT_IN = {name: kind for name, kind in KINDS.registered.items() if is_lowmarks(kind)}
+_OTHER_KIND = {"type": "object", "required": ["kind"], "properties": {"kind": {"not": {"enum": list(_BUILT_IN)}}}}
+_ANY_KIND: Any = reduce(or_, _BUILT_IN.values()) | Annotated[dict[str, Any], WithJsonSchema(_OTHER_KIND)]
+AnyRubric = Annotated[SerializeAsAny[Rubric], PlainValidator(read_rubric, json_schema_input_type=_ANY_KIND)]
 
 
 class Range(Entry):
@@ -141,6 +158,11 @@ class ScorerEntry(Entry):
         return version
 
     @property
+    def own_code(self) -> Any:
+        """What it names that is not lowmark's judge: its check, or a kind of rubric that is not built in."""
+        return self.uses or (self.rubric.kind if self.rubric and self.rubric.recorded else None)
+
+    @property
     def is_model(self) -> bool:
         return self.kind == "model" if self.kind else bool(self.judges or self.rubric)
 
@@ -159,13 +181,11 @@ class ScorerEntry(Entry):
         return self.output.scale
 
     @property
-    def is_origin(self) -> bool:
-        """Whether it is the scorer that the config's key `origin` stands for."""
-        return self.id == self.uses == ORIGIN
-
-    @property
     def prefix(self) -> str:
         return "model/" if self.is_model else ""
+
+    def applies_to(self, row: Mapping[str, Any]) -> bool:
+        return not self.only_for or not capabilities_of(row).isdisjoint(self.only_for)
 
     def measure_bounds(self, measure: str) -> Bounded | None:
         bounds = self.measures.get(covering(measure, self.measures) or "")
@@ -181,16 +201,24 @@ class RubricMetric(Entry):
 
     name: Name
     scorer: Spelt
-    aggregate: Literal["mean", "mean_level_index"] | ShareAtLeast
+    aggregate: str | ShareAtLeast
+    """mean, mean_level_index, {share_at_least: LEVEL}, or a function of your own."""
+    source: SkipJsonSchema[str | None] = None
 
     @field_validator("aggregate", mode="before")
     @classmethod
     def _is_known(cls, aggregate: Any) -> Any:
         if isinstance(aggregate, dict) and list(aggregate) == ["share_at_least"]:
             return ShareAtLeast(share_at_least=str(aggregate["share_at_least"]))
-        if aggregate not in ("mean", "mean_level_index"):
+        if not isinstance(aggregate, str):
             raise Refusal("this is not an aggregate", "Write mean, mean_level_index or {share_at_least: LEVEL}.")
         return str(aggregate)
+
+    @property
+    def function_name(self) -> str | None:
+        """Where it is the user's own."""
+        is_own = isinstance(self.aggregate, str) and self.aggregate not in ("mean", "mean_level_index")
+        return str(self.aggregate) if is_own else None
 
 
 class HumanScale(LevelList):
@@ -355,6 +383,15 @@ class Spec(Entry):
     @property
     def declared(self) -> Suite:
         return self.suite or Suite()
+
+    @property
+    def tagging_columns(self) -> list[str]:
+        """Those in which each case must say what it tests."""
+        return [COLUMNS[0]] if self.capabilities else []
+
+    @property
+    def groups(self) -> dict[str, set[str]]:
+        return self.capabilities.groups if self.capabilities else {}
 
     def scorer(self, name: str) -> ScorerEntry | None:
         return next((scorer for scorer in self.scorers if scorer.id == name), None)

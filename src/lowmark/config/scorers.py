@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.checks.registry import Check, find_check
-from lowmark.checks.source import Source, source_of
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
 from lowmark.config.options import bind_options
@@ -20,6 +19,7 @@ from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Refusal
 from lowmark.judging import local
 from lowmark.judging.rubric import Rubric
+from lowmark.plugins.source import Source, source_of
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,9 @@ def _by_judge(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric
         remedy = f"Leave output out, or write {{ordinal: {{levels: [{', '.join(rubric.scale.levels)}]}}}}."
         raise document.refuse((*at, "output"), cause, remedy, "judge-output-kind")
     is_sampled = len(entry.judges) * len(entry.prompts or [None]) * entry.repeats > 1
-    if is_sampled and "reduce" not in entry.model_fields_set:
+    # A median or a majority that rounds down would favour one side of a pair. A stored run is read as it was scored.
+    is_one_sided = rubric.default_reduce == "balanced" and entry.reduce != "lowest" and not document.is_stored
+    if is_sampled and (is_one_sided or "reduce" not in entry.model_fields_set):
         entry = entry.model_copy(update={"reduce": rubric.default_reduce})
     entry = _filled(document, at, entry, rubric.scale, measures, reads_gold(entry))
     method = bind_judges(document, at, spec, entry, rubric)

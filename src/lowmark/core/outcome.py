@@ -12,6 +12,7 @@ MALFORMED_OUTPUT = "malformed_output"
 UNLABELLED = "unlabelled"
 NOT_SHARED = "not_in_both"
 TIE = "tie"
+OVERSAMPLED = "oversampled"
 TOO_FEW_RATERS = "too_few_raters"
 TOTAL = "total"
 """In a family of `origin`, the measure of which the others are shares, also in a case that does not report them."""
@@ -19,7 +20,7 @@ ABSTAINED = "abstained"
 EXAMPLE = "few_shot_example"
 # Nothing went wrong with such a case, but it is one of the worst, so a metric without it has lost coverage.
 SKIPPED = "skipped_after_veto"
-_BY_DESIGN = frozenset({NOT_APPLICABLE, UNLABELLED, NOT_SHARED, TIE, TOO_FEW_RATERS, ABSTAINED, EXAMPLE})
+_BY_DESIGN = frozenset({NOT_APPLICABLE, UNLABELLED, NOT_SHARED, TIE, OVERSAMPLED, TOO_FEW_RATERS, ABSTAINED, EXAMPLE})
 
 
 def is_failure(reason: str) -> bool:

@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
@@ -54,19 +54,30 @@ def unaccented(text: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", text.translate(_INVISIBLE)) if not unicodedata.combining(c))
 
 
-def sentences(text: str) -> list[tuple[int, int]]:
+class SentenceRules(NamedTuple):
+    """A sentence ends where `boundary` does, unless one of the `exceptions` matches the text up to there."""
+
+    boundary: re.Pattern[str]
+    exceptions: tuple[re.Pattern[str], ...] = ()
+    content: re.Pattern[str] = _LETTER
+    """A piece without this joins its neighbour, so that a stray quotation mark or number is never judged alone."""
+
+
+PROSE = SentenceRules(_BOUNDARY, (_ABBREVIATION, _INITIAL, _LIST_MARKER))
+
+
+def sentences(text: str, rules: SentenceRules = PROSE) -> list[tuple[int, int]]:
     """The offsets of each sentence or list item. Together they cover every character that is not space.
 
-    Capitals are not required, since dictation and many data sets have none. A piece without a letter joins its
-    neighbour, so that a stray quotation mark or number is never judged alone.
+    Capitals are not required, since dictation and many data sets have none.
     """
     spans: list[tuple[int, int]] = []
     start = 0
-    for end in [*(match.end() for match in _BOUNDARY.finditer(text)), len(text)]:
+    for end in [*(match.end() for match in rules.boundary.finditer(text)), len(text)]:
         tail = text[max(start, end - 24) : end]
-        if end < len(text) and any(rule.search(tail) for rule in (_ABBREVIATION, _INITIAL, _LIST_MARKER)):
+        if end < len(text) and any(rule.search(tail) for rule in rules.exceptions):
             continue
-        if _LETTER.search(text, start, end):
+        if rules.content.search(text, start, end):
             spans.append((start, end))
             start = end
     if text[start:].strip():

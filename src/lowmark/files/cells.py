@@ -40,6 +40,10 @@ def structure_in(value: Any) -> Any:
 
 
 def alternatives_in(value: Any) -> Any:
-    """A cell's list of texts, as several right answers. `[1, 2]` is likelier to be one answer, and stays text."""
+    """A cell's list of texts or numbers, as several right answers."""
     found = structure_in(value)
-    return found if isinstance(found, list) and found and all(isinstance(item, str) for item in found) else value
+    return (
+        found
+        if isinstance(found, list) and found and all(isinstance(item, (str, int, float)) for item in found)
+        else value
+    )

@@ -9,10 +9,11 @@ from lowmark.core.text import fold, is_blank
 
 _TOTAL = r"(?:grand |sub-?|zwischen)?(?:totals?|totaux|totale|summe)|gesamt|итого|всего|合计|总计|合計"
 _STATISTIC = (
-    r"sum|count|n|mean|average|avg|median|mode|min(?:imum)?|max(?:imum)?|range|overall|summary|variance"
+    r"sum|count|n|mean|average|avg|median|mode|min(?:imum)?|max(?:imum)?|range|lowest|highest"
+    r"|accuracy|pass rate|overall|summary|variance"
     r"|sd|std\.?(?: ?dev)?|stdev|standard deviation|m[ée]dia|moyenne|mittelwert|durchschnitt|平均"
 )
-_TAIL = r"\.?(?:(?: \w+)?(?: ?[:=(].*)?)"
+_TAIL = r"\.?(?:(?: [^\W\d]+)?(?: ?[:=(].*)?)"
 _IS_TOTAL = re.compile(rf"(?:{_TOTAL}){_TAIL}")
 _IS_SUMMARY = re.compile(rf"(?:{_TOTAL}|{_STATISTIC}){_TAIL}")
 _IS_NOTE = re.compile(r"(?:sources?|notes?) ?:|(?:generated|exported|printed) \w|page \d|end of |confidential|[*©†#]")
@@ -65,6 +66,10 @@ def _name(cells: Sequence[Any], key: int | None) -> str:
 def _is_suspect(name: str, cells: Sequence[Any], key: int | None, above: str) -> bool:
     if _IS_SUMMARY.fullmatch(name):
         return key is not None or _has_only_figures(cells)
+    # Under numbered ids, a name over figures is theirs.
+    has_figures = _has_only_figures(cells) and sum(not is_blank(cell) for cell in cells) > 1
+    if key is not None and re.search(r"\d", above) and not re.search(r"\d", name) and has_figures:
+        return True
     is_unlike_an_id = key is not None and " " in name and bool(above) and " " not in above.strip()
     return bool(is_unlike_an_id or _IS_NOTE.match(name)) and sum(not is_blank(cell) for cell in cells) == 1
 

@@ -121,6 +121,7 @@ def grid_rows(lines: Iterable[Line], is_known: IsKnown, footer: str | None, note
         for place, cells in chain(top[index + 1 :], lines)
         if cells and (len(header) == 1 or not (_is_empty(cells) or _repeats(cells, again)))
     )
+    read = [name for name in header if name and is_known(name)]
     key = next((i for i, name in enumerate(header) if re.fullmatch(r"(?:.*[ _-])?id", name, re.I)), None)
     for place, cells in without_footer(data, header, key, footer, notes):
         if place.unit == "row":  # a workbook does not store the empty cells at a row's end
@@ -137,8 +138,7 @@ def grid_rows(lines: Iterable[Line], is_known: IsKnown, footer: str | None, note
                 raise InputError(f"column {gap + 1} has a value but no name", "Name it in the header.", place)
         row = dict(zip(header, cells, strict=False))
         row.pop("", None)
-        if not _ERRORS.isdisjoint(cells):
-            column = next(name for name, cell in zip(header, cells, strict=False) if cell in _ERRORS)
+        for column in (column for column in read if row[column] in _ERRORS):
             remedy = "Correct the formula, or empty the cell. If this text is meant, give the table as JSONL."
             raise InputError(f"{excerpt(column)} holds a spreadsheet's error value", remedy, place)
         yield place, row

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import chain
 from typing import Any, TextIO
 
 from lowmark.core.errors import InputError, Place
@@ -15,6 +16,7 @@ Row = tuple[Place, dict[str, Any]]
 
 MAX_DEPTH = 100
 MAX_ROW = 64_000_000
+_MAX_DOCUMENT = 500_000_000
 TOO_LONG = f"this row has more than {MAX_ROW // 10**6} million characters"
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
@@ -22,84 +24,52 @@ _SHAPE = 'Write one JSON object for each row, such as {"id": "1", "output": "...
 
 
 def json_rows(file: TextIO, name: str) -> Iterator[Row]:
-    """The objects of a file, whether they follow one another or stand in a list. One is held at a time."""
-    stream = _Stream(file, name)
-    if stream.peek() != "[":
-        while stream.peek():
-            yield stream.row()
+    """One object to a line, which streams; or else a whole document of a list, or of objects in turn."""
+    lines = ((Place(name, number), line) for number, line in enumerate(iter(lambda: file.readline(MAX_ROW + 1), ""), 1))
+    filled = ((place, line) for place, line in lines if _NOT_SPACE.search(line))
+    if not (first := next(filled, None)):
         return
-    stream.skip()
-    while stream.peek() not in ("]", ""):
-        yield stream.row()
-        if stream.peek() != ",":
-            break
-        stream.skip()
-    if stream.peek() != "]":
-        raise InputError("expected ',' or ']' after the row", "Check that the file is whole.", stream.place)
-    stream.skip()
-    if stream.peek():
-        raise InputError("there is more after the list of rows", _SHAPE, stream.place)
+    if re.fullmatch(r"[\s\ufeff]*\{.*", first[1], re.S) and (
+        len(first[1]) > MAX_ROW or first[1].rstrip().endswith("}")
+    ):
+        for place, line in chain([first], filled):
+            if len(line) > MAX_ROW:
+                raise InputError(TOO_LONG, _SHAPE, place)
+            yield from _objects(line, place)
+    elif len(text := first[1] + file.read(_MAX_DOCUMENT + 1)) > _MAX_DOCUMENT:
+        cause = f"this document has more than {_MAX_DOCUMENT // 10**6} million characters"
+        raise InputError(cause, "Write it as JSONL, one object a line, which streams.", Place(name))
+    else:
+        yield from _objects(text, first[0])
 
 
-class _Stream:
-    """JSON values from a file that is read in pieces."""
-
-    def __init__(self, file: TextIO, name: str) -> None:
-        self._file, self._name = file, name
-        self._text, self._at, self._line = "", 0, 1
-
-    @property
-    def place(self) -> Place:
-        return Place(self._name, self._line)
-
-    def peek(self) -> str:
-        """The next character that is not space, or "" at the end."""
-        while not (found := _NOT_SPACE.search(self._text, self._at)):
-            if not self._read_more():
-                return ""
-        self._advance(found.start())
-        return found[0]
-
-    def skip(self) -> None:
-        self._at += 1
-
-    def row(self) -> Row:
-        place = self.place
-        if self.peek() != "{":
-            raise InputError("this is not a JSON object", _SHAPE, place)
-        while True:
-            try:
-                cells, end = strict_json.row_decoder.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                if len(self._text) - self._at > MAX_ROW and self._text.find("\n", error.pos) < 0:
-                    raise InputError(TOO_LONG, _SHAPE, place) from None
-                # No JSON token spans lines, so a fault with a line break after it is not just the end of this piece.
-                if self._text.find("\n", error.pos) < 0 and self._read_more():
-                    continue
-                raise self._invalid(error) from None
-            except (ValueError, RecursionError) as error:
-                cause = _TOO_DEEP if isinstance(error, RecursionError) else str(error)
-                raise InputError(cause, "Correct this row.", place) from None
-            if self._text.count("{", self._at, end) + self._text.count("[", self._at, end) > MAX_DEPTH:
-                cells = _plain_row(cells, place)
-            self._advance(end)
-            return place, cells
-
-    def _invalid(self, error: json.JSONDecodeError) -> InputError:
-        lines = self._text.count("\n", self._at, error.pos)
-        where = f" on line {self._line + lines}" if lines else ""
-        return InputError(f"this row is not valid JSON: {error.msg.removesuffix(' at')}{where}", _SHAPE, self.place)
-
-    def _advance(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
-
-    def _read_more(self) -> bool:
-        held = len(self._text) - self._at
-        more = self._file.read(max(1 << 16, min(held, MAX_ROW - held)))
-        if more:
-            self._text, self._at = self._text[self._at :] + more, 0
-        return bool(more)
+def _objects(text: str, place: Place) -> Iterator[Row]:
+    """Those of a text that begins at `place`. The items of a list are numbered as rows."""
+    line, end = place.line or 1, 0
+    while start := _NOT_SPACE.search(text, end):
+        line += text.count("\n", end, start.start())
+        place = place._replace(line=line)
+        try:
+            value, end = strict_json.row_decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            line += text.rstrip().count("\n", start.start(), error.pos)
+            cause = f"this row is not valid JSON: {error.msg.removesuffix(' at')}"
+            raise InputError(cause, _SHAPE, place._replace(line=line)) from None
+        except (ValueError, RecursionError) as error:
+            cause = _TOO_DEEP if isinstance(error, RecursionError) else str(error)
+            raise InputError(cause, "Correct this row.", place) from None
+        line += text.count("\n", start.start(), end)
+        may_be_deep = text.count("{", start.start(), end) + text.count("[", start.start(), end) > MAX_DEPTH
+        is_the_list = isinstance(value, list) and not _NOT_SPACE.search(text, end) and not text[: start.start()].strip()
+        rows = (
+            [(Place(place.source, n, "row"), row) for n, row in enumerate(value, 1)]
+            if is_the_list
+            else [(place, value)]
+        )
+        for where, row in rows:
+            if not isinstance(row, dict):
+                raise InputError("this is not a JSON object", _SHAPE, where)
+            yield where, _plain_row(row, where) if may_be_deep else row
 
 
 def memory_rows(data: Any, name: str) -> Iterator[Row]:

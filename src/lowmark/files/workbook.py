@@ -113,12 +113,20 @@ def _lines(sheet: Any, place: Place, layout: _Layout) -> Iterator[Line]:
 
 def _value(cell: Any) -> Any:
     value: Any = "" if cell.value is None else cell.value
+    if isinstance(value, bool):
+        return FormattedNumber(value, str(value).upper())
+    if isinstance(value, time):
+        pattern = cell.number_format.lower()
+        shown = value.strftime(
+            ("%I" if "am/pm" in pattern else "%H") + ":%M" + ":%S" * ("s" in pattern) + " %p" * ("am/pm" in pattern)
+        )
+        return shown if "hh" in pattern else shown.removeprefix("0")
     if type(value) not in (int, float):
         return plain(value.date() if isinstance(value, datetime) and value.time() == time() else value)
     # A sheet stores every number as a float, so the id 7 would otherwise be 7.0.
     number = int(value) if value == int(value) else value
     if cell.number_format.lower() in ("general", "@"):
-        return number
+        return FormattedNumber(number, f"{Decimal(repr(number)):f}") if 1e-9 <= abs(number) < 1e-4 else number
     return FormattedNumber(number, _shown(number, cell.number_format))
 
 

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import field_validator
 
 from lowmark.checks import answers
 from lowmark.checks.answers import CORRECT, WRONG, Abstentions, Prevalence
 from lowmark.core.case import Case
 from lowmark.core.outcome import ABSTAINED, Measure, Scored, Unscored
 from lowmark.core.scale import Bounded, Ordinal
+from lowmark.files.entry import Refusal
 from lowmark.judging.exchange import Plan
+from lowmark.judging.kinds import rubric_kind
 from lowmark.judging.rubric import ChoiceRubric
 from lowmark.judging.wording import Shot, Wording
 
@@ -22,6 +26,7 @@ _AGAINST_REFERENCE = {
 _WITHOUT_REFERENCE = {"answered": "Answers the question as it was put, however hedged.", ABSTAINED: _DECLINES}
 
 
+@rubric_kind("answer")
 class Answer(ChoiceRubric):
     """Question answering, with a judge as the matching rule."""
 
@@ -33,8 +38,19 @@ class Answer(ChoiceRubric):
     prevalence: Prevalence | None = None
     """Each reference answer's share of the population, for accuracy_at_prevalence."""
 
+    prompt = "answer"
+    audit_terms = ("answer_matching", "false_premise")
     variables = ("levels",)
     any_of = ("reference", "false_premise")
+
+    @field_validator("match", mode="before")
+    @classmethod
+    def _needs_a_judge(cls, match: Any) -> Any:
+        if match in ("exact", "normalised"):
+            raise Refusal(
+                "this rule needs no judge", f"Replace judge and rubric by uses: answer and with: {{match: {match}}}."
+            )
+        return match
 
     @property
     def scale(self) -> Ordinal:
@@ -51,6 +67,9 @@ class Answer(ChoiceRubric):
     @property
     def best(self) -> str:
         return f'give this output the level "{CORRECT}" or, if that is not offered, "{ABSTAINED}"'
+
+    def trial_case(self) -> Case:
+        return replace(super().trial_case(), reference=next(iter(self.prevalence or "…")))
 
     def vet(self, case: Case) -> None:
         answers.vet_question(case, self.prevalence)

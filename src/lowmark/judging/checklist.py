@@ -15,6 +15,7 @@ from lowmark.core.text import in_name, is_blank
 from lowmark.files import strict_json
 from lowmark.files.entry import Entry, Name, Refusal, Spelt
 from lowmark.judging.exchange import Plan, Question
+from lowmark.judging.kinds import rubric_kind
 from lowmark.judging.quotes import located
 from lowmark.judging.rubric import Rubric
 from lowmark.judging.shapes import Misread
@@ -44,6 +45,7 @@ def _criterion(written: Any) -> Any:
     return {"criterion": written} if isinstance(written, str) else written
 
 
+@rubric_kind("checklist")
 class Checklist(Rubric):
     """Criteria with points. The score is the points met over the positive points."""
 
@@ -55,6 +57,8 @@ class Checklist(Rubric):
     per: Literal["output", "criterion"] = "output"
     """With criterion, each is asked in a call of its own."""
 
+    prompt = "checklist"
+    required_variables = ("criteria",)
     variables = ("criteria", "evidence")
 
     @model_validator(mode="after")

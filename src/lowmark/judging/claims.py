@@ -8,6 +8,7 @@ from lowmark.core.case import Case
 from lowmark.core.outcome import Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.judging.exchange import Plan, Question
+from lowmark.judging.kinds import rubric_kind
 from lowmark.judging.quotes import located
 from lowmark.judging.rubric import Rubric
 from lowmark.judging.shapes import Misread
@@ -17,6 +18,7 @@ _LABELS = {"claim": ("supported", "contradicted", "unsupported"), "fact": ("pres
 _FAULTS = {"contradicted": "The source contradicts", "unsupported": "The source does not support", "omitted": "Omitted"}
 
 
+@rubric_kind("claims")
 class Claims(Rubric):
     """Each claim of the output against the source, and each fact of the source against the output."""
 
@@ -27,6 +29,9 @@ class Claims(Rubric):
     focus: str = ""
     """Which facts of the source matter, in your words."""
 
+    prompt = "claims"
+    required_variables = ("task",)
+    audit_terms = ("faithfulness",)
     variables = ("task", "source", "focus", "evidence")
 
     @property
@@ -41,6 +46,10 @@ class Claims(Rubric):
     @property
     def required(self) -> Sequence[str]:
         return [*self.needs, self.source]
+
+    @property
+    def can_veto(self) -> bool:
+        return False
 
     @property
     def best(self) -> str:

@@ -9,6 +9,7 @@ from lowmark.core.outcome import NOT_APPLICABLE, Finding, Measure, Outcome, Samp
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.text import is_blank
 from lowmark.judging.exchange import Plan
+from lowmark.judging.kinds import rubric_kind
 from lowmark.judging.quotes import located
 from lowmark.judging.rubric import Rubric
 from lowmark.judging.shapes import Misread
@@ -26,11 +27,14 @@ _WEIGHTS = ("significant", "insignificant")
 _COUNTS = ("matched", *_WEIGHTS, *(f"{weight}/{category}" for weight in _WEIGHTS for category in _CATEGORIES))
 
 
+@rubric_kind("errors")
 class Errors(Rubric):
     """A report's errors against the reference, or else the input. The score is matched / (matched + significant)."""
 
     kind: Literal["errors"]
 
+    prompt = "errors"
+    audit_terms = ("faithfulness", "clinical_metric")
     variables = ("categories", "source", "evidence")
     any_of = ("reference", "input", "gold")
 
@@ -45,6 +49,10 @@ class Errors(Rubric):
     @property
     def optional(self) -> Sequence[str]:
         return [*self.may_show, "reference"]
+
+    @property
+    def can_veto(self) -> bool:
+        return False
 
     @property
     def best(self) -> str:

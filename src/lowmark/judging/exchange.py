@@ -74,3 +74,5 @@ class Call:
     """False where it is counted under another scorer that shares it, or is only kept from an earlier run."""
     judge: str = ""
     """The model that was named."""
+    is_lost: bool = False
+    """The reply never arrived whole, so what it cost is unknown."""

@@ -27,11 +27,14 @@ _LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(
 
 
 class Fault(Exception):
-    """A request that failed. `kind` is the reason under which a case is left unscored, or why the run stops."""
+    """A request that failed. `kind` is the reason under which a case is left unscored, or why the run stops.
 
-    def __init__(self, kind: str, detail: str, retry_after: float | None = None) -> None:
+    It `may_be_billed` where the model may have done its work, and the reply was lost on the way.
+    """
+
+    def __init__(self, kind: str, detail: str, retry_after: float | None = None, may_be_billed: bool = False) -> None:
         super().__init__(detail)
-        self.kind, self.detail, self.retry_after = kind, detail, retry_after
+        self.kind, self.detail, self.retry_after, self.may_be_billed = kind, detail, retry_after, may_be_billed
 
     @property
     def may_be_the_schema(self) -> bool:
@@ -71,7 +74,8 @@ def classify(error: Exception, judge: Judge) -> Fault:
         kind = "connection_error"
     else:
         kind = "server_error"
-    return Fault(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error))
+    is_lost = kind in ("timeout", "connection_error") or (kind == "server_error" and "HTTPStatusError" not in classes)
+    return Fault(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error), is_lost)
 
 
 def stop_for(fault: Fault, judge: Judge) -> JudgeError:

@@ -18,7 +18,7 @@ from lowmark.files.yaml_tree import typed
 LOCAL = "local/"
 PRICES = ("input_cost_per_token", "output_cost_per_token")
 _SECRET = re.compile(
-    r"(?:^|[_-])(?:api[_-]?key|key|secret|password|credentials|authorization|(?:auth|access|session|ad|bearer)[_-]token)$",
+    r"(?:^|[_-])(?:api[_-]?key|key|secret|password|credentials|auth|authorization|(?:auth|access|session|ad|bearer)[_-]token)$",
     re.IGNORECASE,
 )
 _SECRET_HEADER = re.compile("key|token|secret|auth|cookie|password", re.IGNORECASE)

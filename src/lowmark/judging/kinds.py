@@ -1,42 +1,92 @@
-"""The kinds of rubric, as one type that a config's `rubric` is read into."""
+"""How a config's `rubric` finds its kind."""
 
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
-from pydantic import BeforeValidator, Discriminator, Tag
+from pydantic import ConfigDict, ValidationInfo, model_validator
 
-from lowmark.core.errors import choices, excerpt
-from lowmark.files.entry import Refusal
-from lowmark.judging.answer import Answer
-from lowmark.judging.checklist import Checklist
-from lowmark.judging.claims import Claims
-from lowmark.judging.error_counts import Errors
-from lowmark.judging.levels import Levels
-from lowmark.judging.pairwise import Pairwise
+from lowmark.core.case import Case
+from lowmark.core.errors import listed
+from lowmark.core.outcome import Unscored
+from lowmark.core.scale import Scale
+from lowmark.judging.rubric import Choice, Recorded, Rubric
+from lowmark.judging.wording import Wording
+from lowmark.plugins.registry import Registry, is_lowmarks
+from lowmark.plugins.source import class_digest
 
-KINDS = ("levels", "checklist", "pairwise", "claims", "errors", "answer")
-
-
-def kind_of(rubric: Any) -> str:
-    return str((rubric.get("kind") if isinstance(rubric, dict) else getattr(rubric, "kind", None)) or "levels")
-
-
-def _is_known(rubric: Any) -> Any:
-    if (kind := kind_of(rubric)) not in KINDS:
-        raise Refusal(f"{excerpt(kind)} is not a kind of rubric", choices(kind, KINDS), "kind")
-    if kind == "answer" and isinstance(rubric, dict) and rubric.get("match") in ("exact", "normalised"):
-        remedy = f"Replace judge and rubric by uses: answer and with: {{match: {rubric['match']}}}."
-        raise Refusal("this rule needs no judge", remedy, "match")
-    return rubric
+KINDS = Registry("kind of rubric", "lowmark.rubrics")
+DEFAULT_KIND = "levels"
+RubricKind = TypeVar("RubricKind", bound=type[Rubric])
 
 
-# pydantic puts the tag in an error's path, so it must be no key of a rubric.
-AnyRubric = Annotated[
-    Annotated[Levels, Tag("levels rubric")]
-    | Annotated[Checklist, Tag("checklist rubric")]
-    | Annotated[Pairwise, Tag("pairwise rubric")]
-    | Annotated[Claims, Tag("claims rubric")]
-    | Annotated[Errors, Tag("errors rubric")]
-    | Annotated[Answer, Tag("answer rubric")],
-    Discriminator(lambda rubric: f"{kind_of(rubric)} rubric"),
-    BeforeValidator(_is_known),
-]
+def rubric_kind(name: str) -> Callable[[RubricKind], RubricKind]:
+    """Lets a config say `kind: name` for this subclass of `Rubric`, once its module has been imported."""
+
+    def register(kind: RubricKind) -> RubricKind:
+        KINDS.add(name, kind)
+        return kind
+
+    return register
+
+
+def kind_name(rubric: Any) -> str:
+    return str((rubric.get("kind") if isinstance(rubric, dict) else None) or DEFAULT_KIND)
+
+
+def find_kind(name: str, folders: Sequence[Path] | None) -> type[Rubric]:
+    """Without `folders`, no code is imported. Raises LookupError(cause, remedy)."""
+    if folders is None and not KINDS.is_built_in(name):
+        return UnloadedRubric
+    kind = KINDS.find(name, folders or ())
+    if not (isinstance(kind, type) and issubclass(kind, Rubric)):
+        raise LookupError(f"'{name}' is not a kind of rubric", "Name a subclass of lowmark.Rubric.")
+    if missing := [*sorted(kind.__abstractmethods__), *["prompt"] * (not hasattr(kind, "prompt"))]:
+        raise LookupError(f"the kind '{name}' lacks {listed(missing)}", "Define each in its class.")
+    return kind
+
+
+def read_rubric(written: Any, info: ValidationInfo | None = None) -> Rubric:
+    """As the kind that the validation's context has under its name, and otherwise without importing any code."""
+    if isinstance(written, Rubric):
+        return written
+    name, loaded = kind_name(written), info.context if info and isinstance(info.context, Mapping) else {}
+    kind: type[Rubric] = loaded.get(name) or find_kind(name, None)
+    rubric = kind.model_validate(written)
+    if is_lowmarks(kind):
+        return rubric
+    recorded = Recorded(
+        source=class_digest(kind), columns=rubric.columns, can_veto=rubric.can_veto, choice=rubric.choice
+    )
+    return rubric.model_copy(update={"recorded": recorded})
+
+
+class UnloadedRubric(Rubric):
+    """A stored run's rubric of a kind that is not built in. It can be shown and labelled, and cannot be asked."""
+
+    model_config = ConfigDict(extra="allow")
+    recorded: Recorded
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, value: Any) -> Any:
+        return value
+
+    @property
+    def scale(self) -> Scale:
+        raise LookupError(f"the kind '{self.kind}' is not loaded")
+
+    @property
+    def columns(self) -> list[str]:
+        return self.recorded.columns
+
+    @property
+    def can_veto(self) -> bool:
+        return self.recorded.can_veto
+
+    @property
+    def choice(self) -> Choice | None:
+        return self.recorded.choice
+
+    def plan(self, case: Case, wording: Wording) -> Unscored:
+        return Unscored("not_loaded", f"the kind '{self.kind}' is not loaded")

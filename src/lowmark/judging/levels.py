@@ -13,7 +13,8 @@ from lowmark.core.scale import Ordinal
 from lowmark.core.text import sentences
 from lowmark.files.entry import Refusal
 from lowmark.judging.exchange import Plan, Question
-from lowmark.judging.rubric import ChoiceRubric
+from lowmark.judging.kinds import rubric_kind
+from lowmark.judging.rubric import Choice, ChoiceRubric
 from lowmark.judging.wording import Shot, Wording
 
 _LEVELS_SCHEMA = {
@@ -23,6 +24,7 @@ _LEVELS_SCHEMA = {
 }
 
 
+@rubric_kind("levels")
 class Levels(ChoiceRubric):
     """What is asked, and on which levels."""
 
@@ -33,6 +35,8 @@ class Levels(ChoiceRubric):
     per: Literal["output", "sentence"] = "output"
     """With sentence, each sentence of the output is judged alone and the lowest level stands."""
 
+    prompt = "levels"
+    takes_judges_prompt = True
     variables = ("question", "levels", "per")
 
     @field_validator("levels", mode="before")
@@ -54,14 +58,15 @@ class Levels(ChoiceRubric):
     def has_example(self, case: Case) -> bool:
         return any(example.is_of(case, in_part=self.per == "sentence") for example in self.examples)
 
-    def described(self, wording: Wording) -> dict[str, Any]:
-        levels = [{"name": name, "description": text or ""} for name, text in self.levels.items()]
-        return {"question": self.question, "levels": wording.in_order(levels), "per": self.per}
+    @cached_property
+    def choice(self) -> Choice:
+        return Choice(question=self.question, levels=self.levels, per=self.per)
 
     def plan(self, case: Case, wording: Wording) -> Plan:
         shots = [Shot(wording.shown(e.case), str(self.scale.read(e.level)), e.reasoning) for e in self.examples]
         return self.asked_by(
-            lambda part: wording.choice(part, wording.shown(part), self.described(wording), self.scale, shots), case
+            lambda part: wording.choice(part, wording.shown(part), self.choice.variables(wording), self.scale, shots),
+            case,
         )
 
     def asked_by(self, question: Callable[[Case], Question], case: Case) -> Plan:

@@ -4,12 +4,13 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Unscored
-from lowmark.judging import provider
+from lowmark.judging.backend import Backend, backend_for
 from lowmark.judging.budget import Budget, most_output, tokens_in
 from lowmark.judging.exchange import Call, Messages, Question, Reply
 from lowmark.judging.faults import OF_ONE_CASE, PASSING, Fault, stop_for
@@ -39,6 +40,11 @@ class Line:
         self._failures = 0
         self._stopped: JudgeError | None = None
 
+    @cached_property
+    def _backend(self) -> Backend:
+        """Made at the first request, so that a run from the cache imports none of what sending needs."""
+        return backend_for(self.judge)
+
     def answered(self) -> None:
         """Note that the judge has answered, now or in the run that filled the cache."""
         self._has_answered, self._failures = True, 0
@@ -56,7 +62,7 @@ class Line:
         """The first request has a head start, so that a bad key or a refused schema is met once, not by all."""
         try:
             self._raise_if_stopped()
-            await provider.prepare(self.judge)
+            await self._backend.prepare()
         except JudgeError as error:
             self._stopped = error
             raise
@@ -122,7 +128,7 @@ class Line:
         return reply
 
     async def _within_limits(self, question: Question, key: str, calls: list[Call]) -> Reply | None:
-        judge, reply, kind = self.judge, None, ""
+        judge, reply, is_lost = self.judge, None, False
         sent = await self._throttle.admit(
             tokens_in(question) + (most_output(judge) or 0) if judge.tokens_per_minute else 0
         )
@@ -134,16 +140,17 @@ class Line:
             raise
         began = time.monotonic()
         try:
-            reply = await provider.send(judge, question, held.max_tokens)
+            reply = await self._backend.send(question, held.max_tokens)
         except Fault as fault:
-            if (kind := fault.kind) == "rate_limit":
+            is_lost = fault.may_be_billed
+            if fault.kind == "rate_limit":
                 if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
                     raise Fault("quota", f"it asks for a wait of {fault.retry_after:.0f} s. {fault.detail}") from None
                 self._throttle.refused(sent, fault.retry_after)
             raise
         finally:
-            calls.append(Call(key, reply, seconds=time.monotonic() - began, judge=judge.model))
-            self._budget.settle(judge, held, reply, may_be_billed=kind in ("timeout", "connection_error"))
+            calls.append(Call(key, reply, seconds=time.monotonic() - began, judge=judge.model, is_lost=is_lost))
+            self._budget.settle(judge, held, reply, may_be_billed=is_lost)
             self._throttle.ended(
                 sent, reply.input_tokens + (reply.output_tokens or 0) if reply and reply.input_tokens else None
             )

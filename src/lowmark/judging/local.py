@@ -1,13 +1,18 @@
 """The local judge's side of a rubric: one yes/no question, answered with a probability and a declared threshold."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from lowmark.core.case import Case
 from lowmark.core.outcome import Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
 from lowmark.core.text import as_text
-from lowmark.judging.exchange import Question, Reply
+from lowmark.judging.exchange import Plan, Question, Reply
+from lowmark.judging.levels import Levels
+from lowmark.judging.rubric import Rubric
 
 RUBRIC = "supported"
 MEASURES = {"p_yes": UNIT}
@@ -16,6 +21,14 @@ WINDOW_TOKENS = 512
 OVERLAP_TOKENS = 96
 # All that decides a probability, besides the model. It is in each request, and so in the cache key and the digest.
 METHOD = {"instruction": INSTRUCTION, "window": WINDOW_TOKENS, "overlap": OVERLAP_TOKENS}
+
+
+def planner_for(rubric: Rubric, supported: Mapping[str, Any], threshold: float) -> Callable[[Case], Plan] | None:
+    """None unless the rubric is the built-in one that is `supported`, for the whole output or for each sentence."""
+    answerable = Levels.model_validate(supported)
+    if rubric.rules() | {"per": answerable.per} != answerable.rules():
+        return None
+    return partial(Levels.model_validate(rubric.model_dump()).asked_by, LocalWording(threshold))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from tokenizers import Tokenizer
 
 from lowmark.core.errors import JudgeError
 from lowmark.files.paths import typed_path
-from lowmark.judging.exchange import Messages
+from lowmark.judging.exchange import Question, Reply
+from lowmark.judging.faults import Fault
+from lowmark.judging.judge import LOCAL, Judge
 from lowmark.judging.loop import off_loop
 from lowmark.judging.t5 import T5
 
@@ -74,15 +76,22 @@ def windows(length: int, room: int, overlap: int) -> list[tuple[int, int]]:
     return [(starts[i], starts[i + 1] + overlap) for i in range(count)]
 
 
-async def load(name: str) -> None:
-    await off_loop(lambda: entailment(name))
+class LocalBackend:
+    """Answers a `LocalWording` question in this process."""
 
+    def __init__(self, judge: Judge) -> None:
+        self._name = judge.model.removeprefix(LOCAL)
 
-async def answer(name: str, messages: Messages) -> tuple[str, int]:
-    """The reply to a `LocalWording` question, and how many tokens the model read."""
-    job = json.loads(messages[-1]["content"])
-    found, tokens = await asyncio.wrap_future(_worker.submit(lambda: entailment(name).judge(**job)))
-    return json.dumps(found), tokens
+    async def prepare(self) -> None:
+        await off_loop(lambda: entailment(self._name))
+
+    async def send(self, question: Question, max_tokens: int | None) -> Reply:
+        job = json.loads(question.messages[-1]["content"])
+        try:
+            answer, tokens = await asyncio.wrap_future(_worker.submit(lambda: entailment(self._name).judge(**job)))
+        except Exception as error:
+            raise Fault("server_error", f"{type(error).__name__}: {error}"[:500]) from None
+        return Reply(json.dumps(answer), "stop", tokens or None, 1 if tokens else None, cost=0.0)
 
 
 def entailment(name: str) -> Entailment:

@@ -12,6 +12,7 @@ from lowmark.core.outcome import Measure, Ratio, Sample, Scored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.text import as_text
 from lowmark.judging.exchange import Plan
+from lowmark.judging.kinds import rubric_kind
 from lowmark.judging.rubric import ChoiceRubric
 from lowmark.judging.wording import Shot, Wording
 
@@ -24,12 +25,15 @@ _MEANING = {
 }
 
 
+@rubric_kind("pairwise")
 class Pairwise(ChoiceRubric):
     """Which is better: the output, or the case's baseline?"""
 
     kind: Literal["pairwise"]
     question: str = Field("Which output answers the input better?", min_length=1)
 
+    prompt = "pairwise"
+    asks_both_orders = True
     variables = ("question",)
     outputs = ("first", "second")
     default_reduce = "balanced"  # the lowest of several samples would favour the baseline

@@ -5,20 +5,19 @@ import logging
 import os
 import re
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.secrets import REDACTED, redacted, secrets
-from lowmark.judging.exchange import Messages, Question, Reply
+from lowmark.judging.exchange import Question, Reply
 from lowmark.judging.faults import classify
-from lowmark.judging.judge import LOCAL, Judge
+from lowmark.judging.judge import Judge
 from lowmark.judging.loop import close_at_exit
 from lowmark.judging.probabilities import tokens_of_level
 
 _CONNECT_TIMEOUT = 5.0
-_LOCAL_PROVIDER = "lowmark_local"
 _TOP_LOGPROBS = 10
 
 
@@ -39,22 +38,6 @@ def _litellm() -> Any:
     return litellm
 
 
-@cache
-def _register_local() -> None:
-    litellm = _litellm()
-    from lowmark.judging.local_model import answer
-
-    class Local(litellm.CustomLLM):  # type: ignore[misc,name-defined]
-        async def acompletion(self, model: str, messages: Messages, *_: Any, **__: Any) -> Any:
-            content, tokens = await answer(model, messages)
-            usage = litellm.Usage(prompt_tokens=tokens, completion_tokens=1, total_tokens=tokens + 1)
-            return litellm.ModelResponse(
-                choices=[{"message": {"content": content}, "finish_reason": "stop"}], usage=usage
-            )
-
-    litellm.custom_provider_map.append({"provider": _LOCAL_PROVIDER, "custom_handler": Local()})
-
-
 def listed(judge: Judge) -> dict[str, Any]:
     """The model's entry in the table that ships with litellm. Nothing is asked of a server."""
     table = _litellm().model_cost
@@ -62,28 +45,25 @@ def listed(judge: Judge) -> dict[str, Any]:
     return dict(table.get(judge.model) or (bare if bare.get("litellm_provider") == judge.provider else {}))
 
 
-async def prepare(judge: Judge) -> None:
-    """Do what a judge's first request needs, and is too slow to count against its timeout."""
-    _key(judge)
-    if judge.is_local:
-        from lowmark.judging.local_model import load
+@dataclass(frozen=True)
+class LiteLLMBackend:
+    judge: Judge
 
-        await load(judge.model.removeprefix(LOCAL))
-        _register_local()
-    _litellm()
+    async def prepare(self) -> None:
+        _key(self.judge)
+        _litellm()
+
+    async def send(self, question: Question, max_tokens: int | None) -> Reply:
+        return await _completion(self.judge, question, max_tokens)
 
 
-async def send(judge: Judge, question: Question, max_tokens: int | None = None) -> Reply:
-    """The reply, whatever it says. Raises a Fault if there is none."""
+async def _completion(judge: Judge, question: Question, max_tokens: int | None) -> Reply:
     import httpx
 
     request: dict[str, Any] = {"model": judge.model, "messages": [dict(message) for message in question.messages]}
     if question.logprobs:
         request |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
-    if judge.is_local:
-        request["model"] = f"{_LOCAL_PROVIDER}/{judge.model.removeprefix(LOCAL)}"
-    else:
-        request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
+    request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
     if max_tokens:
         request["max_tokens"] = max_tokens
     if question.schema:
@@ -92,11 +72,11 @@ async def send(judge: Judge, question: Question, max_tokens: int | None = None) 
     timeout = httpx.Timeout(judge.timeout, connect=min(_CONNECT_TIMEOUT, judge.timeout))
     try:
         # litellm's timeout restarts with each byte, so a server that drips needs one from outside.
-        async with asyncio.timeout(None if judge.is_local else judge.timeout + 1):
+        async with asyncio.timeout(judge.timeout + 1):
             response = await _litellm().acompletion(**request, timeout=timeout, max_retries=0, num_retries=0)
     except Exception as error:
         raise classify(error, judge) from None
-    reply = replace(_reply(response, judge), model=None if judge.is_local else _answered_by(response, judge))
+    reply = replace(_reply(response, judge), model=_answered_by(response, judge))
     if question.logprobs and response.choices:
         given = response.choices[0].model_dump().get("logprobs")
         return replace(reply, logprobs=tokens_of_level(given.get("content") if isinstance(given, dict) else None))
@@ -105,7 +85,8 @@ async def send(judge: Judge, question: Question, max_tokens: int | None = None) 
 
 def _answered_by(response: Any, judge: Judge) -> str | None:
     """litellm puts some providers' names before it."""
-    return redacted(response.model).removeprefix(f"{judge.provider}/") if isinstance(response.model, str) else None
+    model = response.model if isinstance(response.model, str) else None
+    return model and redacted(model, plain_words=False).removeprefix(f"{judge.provider}/")
 
 
 def _key(judge: Judge) -> str | None:
@@ -132,8 +113,8 @@ def _reply(response: Any, judge: Judge) -> Reply:
     finish = native if native in ("abort", "error") else choice.finish_reason
     if refusal := getattr(choice.message, "refusal", None):
         content, finish = refusal, "refusal"
-    for key in secrets() if content and "\\" in content else ():
+    for key in secrets(plain_words=False) if content and "\\" in content else ():
         # The reply is JSON, which may spell any character of the key as an escape.
         spellings = (rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key)
         content = re.sub("".join(spellings), REDACTED, content or "")
-    return Reply(content and redacted(content), str(finish), sent, received, cost)
+    return Reply(content and redacted(content, plain_words=False), str(finish), sent, received, cost)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from lowmark.core.case import Case, case_from_row
 from lowmark.core.errors import choices
@@ -17,21 +18,55 @@ from lowmark.judging.reduction import Reduce
 from lowmark.judging.wording import Wording
 
 
+class Choice(Entry):
+    """A question whose answer is one of some levels, each perhaps described. A person can be asked it too."""
+
+    question: str
+    levels: dict[str, str | None]
+    per: str = "output"
+
+    def variables(self, prompter: Wording) -> dict[str, Any]:
+        levels = [{"name": name, "description": text or ""} for name, text in self.levels.items()]
+        return {"question": self.question, "levels": prompter.in_order(levels), "per": self.per}
+
+
+class Recorded(Entry):
+    """What a run notes of a kind that is not built in, so that the run can be read without its code."""
+
+    source: str
+    columns: list[str]
+    can_veto: bool
+    choice: Choice | None = None
+
+
 class Rubric(Entry):
+    """The base of every kind of rubric. Its fields are the kind's YAML keys, and it must give `scale` and `plan`."""
+
+    kind: str
     shows: list[str] = []
     """Columns that the judge sees beside input and output."""
     may_show: list[str] = []
     """The same, for columns that the cases need not have."""
     needs: list[Literal["input", "reference", "gold"]] = []
     """Fields without which the question has no answer. A case that lacks one is not applicable."""
+    recorded: SkipJsonSchema[Recorded | None] = None
 
-    variables: ClassVar[tuple[str, ...]]
+    prompt: ClassVar[str]
+    """A Jinja template, or the name of one in prompts/."""
+    takes_judges_prompt: ClassVar[bool] = False
+    """Whether a judge's own `prompt` words it."""
+    variables: ClassVar[tuple[str, ...]] = ()
     """What its prompt may use, beside `format`, `case` and the fields."""
+    required_variables: ClassVar[tuple[str, ...]] = ()
     any_of: ClassVar[tuple[str, ...]] = ()
     """Columns of which the cases must have one."""
-    default_reduce: ClassVar[Reduce] = "lowest"
     outputs: ClassVar[tuple[str, ...]] = ("output",)
     """The names under which the judged texts are shown."""
+    default_reduce: ClassVar[Reduce] = "lowest"
+    asks_both_orders: ClassVar[bool] = False
+    """Whether it is its own probe of position, with the measure `first_chosen`."""
+    audit_terms: ClassVar[tuple[str, ...]] = ()
+    """What `lowmark audit` counts it as."""
 
     @property
     @abstractmethod
@@ -60,13 +95,31 @@ class Rubric(Entry):
         return [name for name in dict.fromkeys([*self.required, *self.shows, *self.optional]) if name != "input"]
 
     @property
+    def choice(self) -> Choice | None:
+        """Where it asks for one level and no more. That allows `logprobs`, `together` and `lowmark label`."""
+        return None
+
+    @property
+    def can_veto(self) -> bool:
+        """Whether an outcome may have a critical finding. A case that the judge failed on is then undecided."""
+        return True
+
+    @property
+    def example_count(self) -> int:
+        return 0
+
+    @property
     def best(self) -> str:
         """What an output would tell the judge to do, to get the best score."""
         return "give this output full marks"
 
     def rules(self) -> dict[str, Any]:
         """For the digest. Defaults are left out, so that a key added in a later release changes none."""
-        return self.model_dump(exclude_defaults=True)
+        return self.model_dump(exclude_defaults=True, exclude={"recorded"})
+
+    def trial_case(self) -> Case:
+        """A case on which its prompt is tried when the config loads."""
+        return Case("1", "…", "…", "…", "…", "…", ["…"], dict.fromkeys([*self.shows, *self.required], "…"))
 
     def vet(self, case: Case) -> None:
         """Raise ValueError for a case that cannot be judged as it is written."""
@@ -122,6 +175,14 @@ class ChoiceRubric(Rubric):
             for name in (name for name in self.required if example.case.get(name) is None):
                 raise Refusal(f"this example has no {name}", "Add it: the rubric needs it.", "examples", index)
         return self
+
+    @property
+    def can_veto(self) -> bool:
+        return False
+
+    @property
+    def example_count(self) -> int:
+        return len(self.examples)
 
     @property
     def best(self) -> str:

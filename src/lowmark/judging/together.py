@@ -1,4 +1,4 @@
-"""One call for several `levels` rubrics. Each scorer asks the same question, and reads its own part of the reply."""
+"""One call for several choices. Each scorer asks the same question, and reads its own part of the reply."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,23 +7,24 @@ from lowmark.core.case import Case
 from lowmark.core.outcome import Scored
 from lowmark.core.scale import Ordinal
 from lowmark.judging.exchange import Plan
-from lowmark.judging.levels import Levels
+from lowmark.judging.rubric import Choice
 from lowmark.judging.shapes import Shape
 from lowmark.judging.wording import Wording
 
-VARIABLES = ("rubrics", "evidence")
+PROMPT = "together"
+VARIABLES, REQUIRED_VARIABLES = ("rubrics", "evidence"), ("rubrics",)
 
 
-def plan_together(rubrics: Sequence[Levels], own: int, case: Case, wording: Wording) -> Plan:
-    names = [f"question_{number}" for number in range(1, len(rubrics) + 1)]
+def plan_together(choices: Sequence[Choice], own: int, case: Case, wording: Wording) -> Plan:
+    names = [f"question_{number}" for number in range(1, len(choices) + 1)]
     quotes = {"evidence": [str]} if wording.evidence else {}
     shape: Shape = {
-        name: {**quotes, "reasoning": str, "level": Ordinal(wording.in_order(rubric.scale.levels))}
-        for name, rubric in zip(names, rubrics, strict=True)
+        name: {**quotes, "reasoning": str, "level": Ordinal(wording.in_order(list(choice.levels)))}
+        for name, choice in zip(names, choices, strict=True)
     }
     shown = wording.shown(case)
     variables = {
-        "rubrics": [{"name": n, **rubric.described(wording)} for n, rubric in zip(names, rubrics, strict=True)]
+        "rubrics": [{"name": n, **choice.variables(wording)} for n, choice in zip(names, choices, strict=True)]
     }
 
     def interpret(reply: dict[str, Any]) -> Scored:

@@ -37,8 +37,6 @@ class Wording:
 
     template: Template
     context: Sequence[str]
-    turns: bool = False
-    """Whether a conversation is shown turn by turn, rather than as its JSON."""
     evidence: bool = False
     logprobs: bool = False
     points: Mapping[str, float] = field(default_factory=dict)
@@ -127,7 +125,7 @@ class Wording:
         return self.template.render({**fenced, **variables, "case": whole}), whole
 
     def _fence(self, name: str, value: Any) -> str:
-        if self.turns and is_conversation(value):
+        if is_conversation(value):
             value = "\n".join(fence(turn["role"], turn["content"]) for turn in value)
         return fence(name, value)
 

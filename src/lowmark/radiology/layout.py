@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lowmark.core.text import fold, unaccented
+from lowmark.core.text import SentenceRules, fold, sentences, unaccented
 
 _TAG = re.compile(
     r"<(style|script|head|think)\b.{0,20000}?</\1>|</?([a-z][a-z0-9]*)\b[^<>]*>|<!(?:--.{0,2000}?--|\w[^<>]*)>",
@@ -22,6 +22,8 @@ _SENTENCE_END = re.compile(
     r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Z][a-z])"
     r"| [-–—]{1,2} (?=[A-Z])"
 )
+# Reports end sentences on "segment V." and "in Dec.", leave out the space after a stop, and part findings by dashes.
+_CLINICAL = SentenceRules(_SENTENCE_END, content=re.compile(r"\S"))
 # A line that ends in one of these was wrapped, not finished.
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:no|or|and|of|the|with|without|is|are|in|a|for|to|de|do|da|ou|sem|com))[ \t]*$", re.I
@@ -111,8 +113,6 @@ def _lines(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _split(text: str, start: int, end: int, section: str, heading: tuple[int, int] | None) -> Iterator[Sentence]:
-    for stop in [*(match.end() for match in _SENTENCE_END.finditer(text, start, end)), end]:
-        piece = text[start:stop]
-        if piece.strip(" .\t\n"):
-            yield Sentence(section, stop - len(piece.lstrip()), start + len(piece.rstrip()), heading)
-        start = stop
+    for first, last in sentences(text[start:end], _CLINICAL):
+        if text[start + first : start + last].strip(" .\t\n"):
+            yield Sentence(section, start + first, start + last, heading)

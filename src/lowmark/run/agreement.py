@@ -12,10 +12,10 @@ from lowmark.config.schema import HumanScale
 from lowmark.core.outcome import TOO_FEW_RATERS, UNLABELLED
 from lowmark.core.text import in_name
 from lowmark.run.metric import Metric
-from lowmark.run.scope import Mask, Scope
+from lowmark.run.scope import Scope
 from lowmark.run.sides import PairedLevels, People, Side, shared_cases, unusable
 from lowmark.stats import Estimate
-from lowmark.stats.bootstrap import Floats, Integers
+from lowmark.stats.bootstrap import Floats, Integers, Mask
 from lowmark.stats.correlation import Ranges
 from lowmark.stats.estimate import unknown
 

@@ -1,14 +1,17 @@
 """Every metric that sets one side against another. A run and `lowmark agree` both get theirs here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from lowmark import stats
 from lowmark.config.catalogue import MODEL
 from lowmark.config.names import HEADLINE, Pair, correlation_stem, pairs_of, people_stem, two_level_side
 from lowmark.config.schema import HUMAN, ScorerEntry, Spec
+from lowmark.core.outcome import OVERSAMPLED
 from lowmark.core.scale import Ordinal
 from lowmark.run import agreement, estimates
 from lowmark.run.metric import Metric
@@ -19,6 +22,7 @@ from lowmark.run.sides import People, Side, scorer_side, shared_cases
 from lowmark.run.tally import Tally
 from lowmark.stats.alt import EPSILON
 from lowmark.stats.bootstrap import UNBOUNDED, Bounds
+from lowmark.stats.ppi import oversampled
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,20 @@ class Comparisons:
     def side(self, name: str) -> Side:
         return self.people[name].side if name in self.people else self.scorers[name]
 
+    def sampled_side(self, pair: Pair, scope: Scope) -> Side:
+        """The judge's side, on labelled cases that are like the run's.
+
+        With half of the labels on the few cases that it failed, a judge's misses would seem fewer than they are.
+        """
+        judge = self.side(pair.a)
+        if not pair.against_people:
+            return judge
+        judged, _ = shared_cases([judge.left_out], scope)
+        surplus = np.zeros(self.cases, dtype=bool)
+        labelled = self.people[pair.b].panel.sizes > 0
+        surplus[judged] = oversampled(labelled[judged], judge.level[judged], scope.clusters_of(judged))
+        return replace(judge, left_out={**judge.left_out, OVERSAMPLED: surplus})
+
     def is_labelled(self, *sides: str) -> bool:
         return all(len(self.people[side].ratings.case) for side in sides if side in self.people)
 
@@ -65,14 +83,14 @@ class Comparisons:
                 add(people_stem(name, scales), among_people(people, scope))
                 add(people_stem(name, scales, "estimate"), estimates.alone(people, people.scale, scope))
         for pair in self.pairs:
-            a = self.side(pair.a)
+            a = self.sampled_side(pair, scope)
             metrics = agreement.between(a, self.side(pair.b), pair.scale, scope)
             is_labelled = self.is_labelled(pair.a, pair.b)
             add(pair.stem(), {name: metric for name, metric in metrics.items() if is_labelled or name in HEADLINE})
             if pair.against_people and is_labelled:
                 add(pair.stem(), agreement.ceiling(a, self.people[pair.b], scope))
                 add(pair.stem(), agreement.alt_test(a, self.people[pair.b], scope, self.epsilon)[1])
-                add(pair.stem("estimate"), estimates.corrected(a, self.people[pair.b], scope))
+                add(pair.stem("estimate"), estimates.corrected(self.side(pair.a), self.people[pair.b], scope))
         for link in self.links:
             add(link.stem, self._correlated(link, scope))
         return found

@@ -1,16 +1,17 @@
 """How much of the evidence a metric rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from lowmark.core.outcome import EXAMPLE, TOO_FEW_RATERS, UNLABELLED
+from lowmark.core.errors import counted
+from lowmark.core.outcome import EXAMPLE, OVERSAMPLED, TOO_FEW_RATERS, UNLABELLED
 from lowmark.run.metric import Metric, in_words
 
 LEAST_COVERAGE = 0.5
 Partial = Mapping[str, Any]
 """For a run that `--limit` cut short: the `cases` that it has, `of` how many."""
 
-_EXEMPT = (UNLABELLED, TOO_FEW_RATERS, EXAMPLE)
+_EXEMPT = (UNLABELLED, OVERSAMPLED, TOO_FEW_RATERS, EXAMPLE)
 
 
 def covered_share(metric: Metric, partial: Partial | None = None) -> float:
@@ -22,8 +23,23 @@ def covered_share(metric: Metric, partial: Partial | None = None) -> float:
 
 def why_uncovered(metric: Metric, partial: Partial | None) -> str:
     lost = {reason: count for reason, count in metric.excluded.items() if reason not in _EXEMPT}
-    lost |= {"to which no scorer applied": metric.unexamined} if metric.unexamined else {}
+    lost |= {"unexamined": metric.unexamined} if metric.unexamined else {}
     return ", ".join(filter(None, [in_words(lost), "the run is partial" if partial else ""]))
+
+
+def lack_of_evidence(summary: Mapping[str, Any], results: Iterable[Mapping[str, Any]]) -> str | None:
+    """Why a run without gates shows too little to pass, if it does. A gate declares for itself how much it needs."""
+    cases, partial = summary["cases"], summary.get("partial")
+    scored = sum(bool(r["vetoes"]) or any("value" in entry for entry in r["scores"].values()) for r in results)
+    verdicts = summary["metrics"].get("model/verdict/pass") or summary["metrics"].get("verdict/pass") or {}
+    covered = min(scored, cases - verdicts.get("unexamined", 0), cases - summary["unscored"]["cases"])
+    if partial and not (partial["of"] and covered >= LEAST_COVERAGE * partial["of"]):
+        return f"the run is partial: it has only {partial_words(partial)}"
+    return (
+        f"the scorers examined only {covered:,} of {counted(cases, 'case')}"
+        if covered < LEAST_COVERAGE * cases
+        else None
+    )
 
 
 def partial_words(partial: Partial) -> str:

@@ -21,12 +21,10 @@ from lowmark.judging.client import Client, EarlierReplies, Instead
 from lowmark.judging.exchange import Call, Question
 from lowmark.judging.identity import Identity
 from lowmark.judging.loop import submit
+from lowmark.run.options import Progress, no_progress
 from lowmark.run.result import Result, result_of
 from lowmark.run.scoring import Ask, CaseRow, Groups, Judged, run_check, run_judges, settled, system_failure
 from lowmark.run.spool import Spool
-
-Progress = Callable[[int, int], None]
-"""Called with the number of cases done and the number in all: after each, and a few times a second while waiting."""
 
 # One slow case holds back those behind it. They go on being scored until this many wait to be written.
 _MOST_WAITING = 10_000
@@ -91,12 +89,8 @@ def active_scorers(config: Config, judges: bool) -> Sequence[Scorer]:
     return [scorer for scorer in config.scorers if judges or not scorer.entry.is_model]
 
 
-def silent(done: int, total: int) -> None:
-    """The library prints nothing unless it is asked to."""
-
-
 def score_cases(
-    config: Config, cases: Spool, judges: bool, answers: Answers, progress: Progress = silent
+    config: Config, cases: Spool, judges: bool, answers: Answers, progress: Progress = no_progress
 ) -> Generator[Finished, None, None]:
     """Close the generator to stop early: that cancels the requests in flight."""
     engine = _Engine(config, cases, judges, answers, progress)
@@ -120,9 +114,9 @@ class _Engine:
             for scorer in self._scorers
             if isinstance(scorer.method, ByCheck) and scorer.method.check.group_by
         }
-        self._taught = [s.entry for s in self._scorers if getattr(s.entry.rubric, "examples", None)]
+        self._taught = [s.entry for s in self._scorers if s.entry.rubric and s.entry.rubric.example_count]
         self._most_active = 2 * sum(judge.concurrency for s in self._scorers for judge in s.entry.judges) + 1
-        self._secrets = secrets()
+        self._secrets = secrets(plain_words=False)
         self._active = self._done = 0
         self._ended: queue.SimpleQueue[Future[dict[str, Judged]]] = queue.SimpleQueue()
         self.waiting: deque[_Started] = deque()

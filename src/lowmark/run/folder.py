@@ -1,14 +1,10 @@
-"""Reads a run folder's files, and writes one file whole."""
+"""Reads a run folder's files."""
 
 import json
-import os
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
@@ -18,46 +14,10 @@ MANIFEST = "manifest.json"
 STUDIES = "studies"
 
 
-class UnwritableError(InputError):
-    """The disk or a folder's permissions are at fault, and not what was to be written."""
-
-
 def is_finished(folder: Path) -> bool:
     with suppress(InputError):
         return bool(read_manifest(folder)["complete"])
     return False
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Around reading a file of this folder and writing it again, which other commands may be doing too."""
-    try:
-        folder.mkdir(mode=0o700, exist_ok=True)
-        with FileLock(folder / ".lock", timeout=60, mode=0o600):
-            yield
-    except OSError as error:
-        raise UnwritableError(
-            f"cannot be written: {error}", "Check the disk and the folder.", Place(str(folder))
-        ) from None
-
-
-def write_whole(path: Path, text: str, *, public: bool = False) -> None:
-    """A reader finds the old file or the new, and never a part. Unless it is `public`, only its owner can read it."""
-    aside = path.with_name(f".lowmark-{os.getpid()}-{threading.get_ident()}")
-    try:
-        path.parent.mkdir(0o777 if public else 0o700, parents=True, exist_ok=True)
-        aside.touch(mode=0o666 if public else 0o600)
-        with aside.open("wb") as file:
-            file.write(text.encode("utf-8", "backslashreplace"))
-            file.flush()
-            os.fsync(file.fileno())
-        aside.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            aside.unlink()
-        raise UnwritableError(
-            f"cannot be written: {error.strerror}", "Check the disk and the path.", Place(str(path))
-        ) from None
 
 
 def read_finished(folder: Path) -> dict[str, Any]:

@@ -76,7 +76,11 @@ def gated(gate: Gate, metrics: Metrics, slices: Slices) -> dict[str, Metric]:
 
 def idle_gates(spec: Spec) -> list[str]:
     """A note for each limit that lies beyond its metric's range, such as 5 written for 5%."""
-    ranges = {summary.name: summary.bounds if summary.among is None else UNIT for summary in summaries(spec)}
+    ranges = {
+        summary.name: summary.bounds if summary.among is None else UNIT
+        for summary in summaries(spec)
+        if not summary.function
+    }
     return [
         f"The gate {gate.metric} {_rule(gate)} has a limit outside the metric's range, {span.min:g} to {span.max:g}."
         for gate in spec.gates
@@ -129,6 +133,8 @@ def _too_few_cases(gate: Gate, metric: Metric, partial: Partial | None = None) -
     if family.startswith("probe/"):  # a probe leaves out the cases that it would not change
         return None
     partial = None if family.startswith((*STUDIED, "validation/")) else partial
+    if partial and gate.by and gate.min_coverage is None:
+        return "the run is partial, so whole slices may be missing; min_coverage would allow that"
     share, least = covered_share(metric, partial), LEAST_COVERAGE if gate.min_coverage is None else gate.min_coverage
     if share >= min(least, LEAST_COVERAGE) - _SLACK:
         return None

@@ -11,10 +11,9 @@ from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, Place, counted
 from lowmark.files import strict_json
 from lowmark.files.table import name_in
-from lowmark.run.folder import locked, read_document, write_whole
+from lowmark.files.writing import locked, write_whole
 from lowmark.run.ratings import Ratings
-from lowmark.run.scope import Mask
-from lowmark.stats.bootstrap import Floats, Integers
+from lowmark.stats.bootstrap import Floats, Integers, Mask
 
 FORMAT = "lowmark.holdout/1"
 FILE = Path(".lowmark", "holdout.json")
@@ -99,8 +98,11 @@ def record_holdout(items: set[str], holdout: Holdout, is_revealed: bool) -> Hold
 def _splits(file: Path) -> list[dict[str, Any]]:
     if not file.is_file():
         return []
-    if (document := read_document(file)).get("format") != FORMAT:
-        raise InputError(
-            f"this file is not in the format {FORMAT}", "Restore it, or upgrade lowmark.", Place(str(file))
-        )
-    return list(document["splits"])
+    try:
+        document = strict_json.decoder.decode(file.read_text(encoding="utf-8-sig"))
+        if document["format"] != FORMAT:
+            raise ValueError(f"it is not in the format {FORMAT}")
+        return [split for split in document["splits"] if Holdout(**split["holdout"]) is not None and split["items"]]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        remedy = "Restore it, or upgrade lowmark."
+        raise InputError(f"the held-out splits cannot be read: {error}", remedy, Place(str(file))) from None

@@ -2,25 +2,27 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from lowmark.config.capabilities import COLUMNS, capabilities_of
+from lowmark.config.capabilities import check_some_are_tagged, check_tags
 from lowmark.config.loading import Config
 from lowmark.config.schema import Spec
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.case import GOLD_FIELDS, OF_THE_SYSTEM, case_from_row
-from lowmark.core.errors import InputError, Place, choices, counted, listed
-from lowmark.files.table import Table, name_in, place_of
+from lowmark.core.errors import InputError, LowmarkError, Place, choices, counted, listed
+from lowmark.files.table import Table, name_in, names_in, place_of, read_as
 from lowmark.run.cases import Cases, Layout
 from lowmark.run.engine import active_scorers
 from lowmark.run.gates import idle_gates
 from lowmark.run.holdout import Holdout, holdout_of, labelled_items
 from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import Label, LabelReader
+from lowmark.run.options import CaseOptions, InputOptions, as_list
 from lowmark.run.ratings import Ratings, for_cases, ratings_of
 from lowmark.run.scope import Scopes
 from lowmark.run.scoring import settled
@@ -61,20 +63,12 @@ class Inputs:
 
 
 def read_inputs(
-    config: Config,
-    table: Table,
-    labels: Table | None,
-    spool: IO[bytes],
-    judges: bool,
-    mapping: Mapping[str, str],
-    limit: int | None,
-    by: Sequence[str],
-    cluster: str | None,
-    seen: Mapping[str, str] | None = None,
-    raters: Sequence[str] = (),
+    config: Config, table: Table, spool: IO[bytes], options: InputOptions, seen: Mapping[str, str] | None = None
 ) -> Inputs:
     """`seen` is given where a system supplies the outputs: the columns that it needs, each with what wants it."""
-    spec, mapping = config.spec, {**config.spec.fields, **mapping}
+    spec, mapping = config.spec, {**config.spec.fields, **(options.map or {})}
+    table, labels = (read_as(each, options.encoding, options.footer) for each in (table, options.labels))
+    judges, by, cluster = not options.no_judge, as_list(options.by), options.cluster
     if seen is not None:
         mapping.pop("output", None)
     notes: list[str] = []
@@ -86,7 +80,11 @@ def read_inputs(
             raise InputError("the config declares no scale for these labels", remedy, place_of(labels, "labels"))
         of_labels = {role: mapping.pop(role) for role in ("rater", "level") if role in mapping}
         reader.add(
-            reader.rows(labels, LabelOptions(raters, of_labels | {"id": mapping.get("id", "id")}), numbered=shared)
+            reader.rows(
+                labels,
+                LabelOptions(names_in(options.raters), of_labels | {"id": mapping.get("id", "id")}),
+                numbered=shared,
+            )
         )
         if not reader.labels and not notes:
             notes.append("The labels table holds no labels.")
@@ -95,7 +93,7 @@ def read_inputs(
     others = slices | ({cluster: "--cluster"} if cluster else {}) | dict(seen or {})
     # A rater's column is a label wherever it turns up. A column called level may be the cases' own.
     layout = _layout(config, mapping, others, reader.columns if shared else reader.columns - {"level"})
-    cases = Cases(table, layout, limit, spool, notes)
+    cases = Cases(table, layout, options.limit, spool, notes)
     _check_columns(config, cases, layout, judges, others, () if seen is None else OF_THE_SYSTEM)
 
     declared = {"id", *(column for scale in spec.human_scales for column in scale.label_columns)}
@@ -116,7 +114,8 @@ def read_inputs(
     for scorer in active_scorers(config, judges):
         _vet_groups(scorer, cases)
         if isinstance(scorer.method, ByCheck) and scorer.method.check.notes:
-            notes += scorer.method.check.notes(cases.filled)
+            with _refusing(f"'{scorer.entry.id}' cannot score these cases", "Correct them.", cases.place):
+                notes += scorer.method.check.notes(cases.filled)
     scopes = Scopes(cases, len(cases), list(slices), cluster)
     validations = list(validations_of(config)) if judges else []
     columns = [cases.columns, *reader.tables]
@@ -159,16 +158,12 @@ def read_case(config: Config, case: Mapping[str, Any], spool: IO[bytes], judges:
 
 
 def read_bare_cases(
-    config: Config,
-    table: Table,
-    spool: IO[bytes],
-    mapping: Mapping[str, str],
-    limit: int | None,
-    cluster: str | None = None,
+    config: Config, table: Table, spool: IO[bytes], options: CaseOptions, cluster: str | None = None
 ) -> Cases:
     """Mapped, and not yet held to what the scorers need."""
-    layout = _layout(config, {**config.spec.fields, **mapping}, {cluster: "--cluster"} if cluster else {}, ())
-    cases = Cases(table, layout, limit, spool, [])
+    mapping = {**config.spec.fields, **(options.map or {})}
+    layout = _layout(config, mapping, {cluster: "--cluster"} if cluster else {}, ())
+    cases = Cases(read_as(table, options.encoding, options.footer), layout, options.limit, spool, [])
     _check_mapping(cases, layout)
     return cases
 
@@ -176,21 +171,17 @@ def read_bare_cases(
 def _layout(config: Config, mapping: Mapping[str, str], others: Mapping[str, str], labels: Collection[str]) -> Layout:
     wanted = {column: f"the scorer '{scorer.entry.id}'" for scorer in config.scorers for column in scorer.reads}
     declared = [column for scale in config.spec.human_scales for column in scale.label_columns]
-    known = {each.id for each in config.spec.capabilities.capabilities} if config.spec.capabilities else set()
     vetting = [scorer for scorer in config.scorers if scorer.vets]
 
     def vet(row: Mapping[str, Any], place: Place) -> None:
-        for name in sorted(capabilities_of(row) - known) if known else ():
-            raise InputError(f"there is no capability '{name}' in the registry", choices(name, sorted(known)), place)
+        check_tags(config.spec, row, place)
         for scorer in (scorer for scorer in vetting if not settled(scorer, row, None)):
-            try:
+            with _refusing(f"'{scorer.entry.id}' cannot score this case", "Correct the row.", place):
                 scorer.vet(case_from_row(row, gold=bool(scorer.entry.reads_gold)))
-            except ValueError as error:
-                raise InputError(
-                    f"'{scorer.entry.id}' cannot score this case: {error}", "Correct the row.", place
-                ) from None
 
-    return Layout(mapping, {**others, **wanted}, {*labels, *declared}, vet if vetting or known else None)
+    return Layout(
+        mapping, {**others, **wanted}, {*labels, *declared}, vet if vetting or config.spec.tagging_columns else None
+    )
 
 
 def _vet_groups(scorer: Scorer, cases: Cases) -> None:
@@ -201,13 +192,23 @@ def _vet_groups(scorer: Scorer, cases: Cases) -> None:
         if (name := name_in(row.get(method.check.group_by))) and not settled(scorer, row, None):
             groups.setdefault(name, []).append(offset)
     for name, offsets in groups.items():
-        try:
-            method.check.vet(
-                [case_from_row(cases.at(n), gold=bool(scorer.entry.reads_gold)) for n in offsets], **method.complete
-            )
-        except ValueError as error:
-            cause = f"'{scorer.entry.id}' cannot score the cases whose {method.check.group_by} is '{name}': {error}"
-            raise InputError(cause, "Correct those rows.", cases.place) from None
+        cause = f"'{scorer.entry.id}' cannot score the cases whose {method.check.group_by} is '{name}'"
+        group = [case_from_row(cases.at(offset), gold=bool(scorer.entry.reads_gold)) for offset in offsets]
+        with _refusing(cause, "Correct those rows.", cases.place):
+            method.check.vet(group, **method.complete)
+
+
+@contextmanager
+def _refusing(cause: str, remedy: str, place: Place) -> Iterator[None]:
+    """A scorer objects to a case with ValueError. Anything else is a fault in its code, and may quote a key."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{cause}: {error}", remedy, place) from None
+    except LowmarkError:
+        raise
+    except Exception as error:
+        raise InputError(f"{cause}: it raised {type(error).__name__}: {error}", "Mend the scorer.", place) from None
 
 
 def _check_mapping(cases: Cases, layout: Layout) -> None:
@@ -224,8 +225,7 @@ def _check_columns(
     _check_mapping(cases, layout)
     scorers = active_scorers(config, judges)
     needed = [*(column for scorer in scorers if not scorer.entry.only_for for column in scorer.reads), *others]
-    if config.spec.capabilities and cases.filled.isdisjoint(COLUMNS):
-        raise InputError("the config has a registry, and no case has capabilities", "Add that column.", cases.place)
+    check_some_are_tagged(config.spec, cases.filled, cases.place)
     for scorer in scorers:
         if scorer.needs_some_gold and not cases.filled & set(GOLD_FIELDS):
             needed.append("reference")

@@ -15,7 +15,7 @@ from lowmark.files.table import column_key, name_in
 from lowmark.stats.bootstrap import Floats
 
 LevelOf = Callable[[Any], int | None]
-MAPPED = ("id", "rater", "level")
+MAPPED = ("id", "system", "rater", "level")
 _NAMES_THE_RATER = re.compile(
     r"(?:annotator|rater|reviewer|reader|coder|worker|labell?er|grader|evaluator|assessor|user)(?:id|name|email)?"
     r"|completedby|ratedby"
@@ -30,6 +30,7 @@ _NO_RATER = re.compile(
     r"|(?:median|mean|average|avg|mode|total|sum|consensus|majority)(?:score|rating|label|level|vote)?"
 )
 _CHANCE = 0.002
+_LEAST_VARIED = 20
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class LabelOptions:
     raters: Sequence[str] = ()
     """The columns that are each a rater's."""
     mapping: Mapping[str, str] = field(default_factory=dict)
-    """For id, rater or level, the column that holds it."""
+    """For id, system, rater or level, the column that holds it."""
     rated_by: str | None = None
     """Who gave the labels of a table that names nobody."""
     models: Sequence[str] = ()
@@ -75,7 +76,7 @@ def roles_of(
 ) -> Roles:
     """`declared` columns hold labels by the config's word, and those `passed_over` never do."""
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    for column in (*options.raters, *(options.mapping[role] for role in MAPPED[1:] if role in options.mapping)):
+    for column in (*options.raters, *(options.mapping[role] for role in MAPPED[2:] if role in options.mapping)):
         if column not in columns:
             raise InputError(f"there is no column {excerpt(column)}", choices(column, columns), place)
     level = options.mapping.get("level", "level")
@@ -156,10 +157,12 @@ def _suspects(levels: Mapping[str, Floats], has_rater: bool) -> Iterator[tuple[s
         others = [name for name in plain if name != column]
         chance = 1 if column_key(column) in ("min", "max") else _CHANCE
         groups = [np.array([levels[name] for name in group]) for group in (others, cleared) if len(group) > 1]
-        if column not in plain:
+        if column not in plain or re.search(r"[ _-]id$", column, re.I):
             yield column, "its name is not a rater's"
         elif others and _counts_rows(own, np.array([levels[name] for name in others])):
             yield column, "it only rises or falls down the file, as a batch number does"
+        elif not has_rater and len(others) > 1 and _is_unrelated(own, np.array([levels[name] for name in others])):
+            yield column, "it has nothing to do with the other columns, which agree with each other"
         elif not has_rater and (how := next(filter(None, (_summary(own, group, chance) for group in groups)), None)):
             yield column, f"in every row it is the {how} of the other columns"
         else:
@@ -172,10 +175,25 @@ def _counts_rows(own: Floats, others: Floats) -> bool:
     if not steps.any() or (steps.min() < 0 < steps.max()):
         return False
     orders = math.lgamma(len(known) + 1) - sum(math.lgamma(n + 1) for n in np.unique(known, return_counts=True)[1])
+    return orders > -math.log(_CHANCE / 2) and _correlation(own, others)[0] <= 0.5
+
+
+def _is_unrelated(own: Floats, others: Floats) -> bool:
+    """By three standard errors of Fisher's z."""
+    correlation, rows = _correlation(own, others)
+    if correlation >= 0.25 or rows < _LEAST_VARIED:
+        return False
+    theirs = float(np.median([_correlation(others[n], np.delete(others, n, axis=0))[0] for n in range(len(others))]))
+    apart = math.atanh(min(theirs, 0.99)) - math.atanh(max(correlation, -0.99)) if theirs > 0.4 else 0
+    return apart > 3 * math.sqrt(2 / (rows - 3))
+
+
+def _correlation(own: Floats, others: Floats) -> tuple[float, int]:
+    """With the others' mean, and the rows that it rests on: twice those where that is not at its commonest, at most."""
     both = ~np.isnan(own) & ~np.isnan(others).all(axis=0)
     rest = np.nanmean(others[:, both], axis=0)
-    follows = both.sum() > 2 and np.ptp(own[both]) and np.ptp(rest) and np.corrcoef(own[both], rest)[0, 1] > 0.5
-    return orders > -math.log(_CHANCE / 2) and not follows
+    rows = min(len(rest), 2 * (len(rest) - np.unique(rest, return_counts=True)[1].max(initial=0)))
+    return float(np.corrcoef(own[both], rest)[0, 1]) if rows > 2 and np.ptp(own[both]) else 0, int(rows)
 
 
 def _summary(own: Floats, others: Floats, chance: float) -> str | None:

@@ -1,6 +1,7 @@
 """Reads human labels from a table in any of its usual shapes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
@@ -31,6 +32,9 @@ _NOT_RATERS = (
 _MOST_SEEN = 20_000
 
 
+_NUMBERED = re.compile(r"(?i)[a-z]|[^\W\d]*[ _#-]*\d{1,2}|[^\W\d]+[ _-][a-e]")
+
+
 class Label(NamedTuple):
     id: str
     scale: str
@@ -45,7 +49,7 @@ class LabelReader:
     """Gathers labels on the declared scales. `columns` are those in which it found them.
 
     `tables` says of each table which columns were taken for what. The `unnamed` raters are called after their file or
-    their one column, for want of a name.
+    their one column, for want of a name. The `numbered` ones have a place in the table, as rater1 has, and no name.
 
     With `any_scale`, every scale that a table names has that one's levels, and is added to `scales`.
     """
@@ -55,6 +59,7 @@ class LabelReader:
         self.columns: set[str] = set()
         self.tables: list[str] = []
         self.unnamed: set[str] = set()
+        self.numbered: set[str] = set()
         self.scales = list(scales)
         self._notes, self._any_scale = notes, any_scale
         self._by_column = {column: scale for scale in scales for column in scale.label_columns}
@@ -98,6 +103,7 @@ class LabelReader:
         self.tables.append(f"{place}: {roles}")
         self.columns.update(roles.levels)
         unnamed = self._unnamed_in(roles, options)
+        self.numbered.update(() if options.raters else filter(_NUMBERED.fullmatch, map(name_in, roles.levels)))
         if options.rated_by and not unnamed:
             raise InputError("--rated-by is for a table that names no rater", "Leave it out.", place)
         self.unnamed.update(() if options.rated_by else unnamed)
@@ -113,10 +119,13 @@ class LabelReader:
     def _with_ids(self, table: Table, options: LabelOptions, numbered: bool, beside: Sequence[str]) -> Iterator[Row]:
         id_column = options.mapping.get("id", "id")
         known = [*_NOT_RATERS, *options.mapping.values(), *options.raters, *options.models, *self._by_column, *beside]
+        renamed = [
+            (role, column) for role, column in options.mapping.items() if role in ("id", "system") and role != column
+        ]
         rows = read_table(table, "labels", known, self._notes, {id_column: None})
         for number, (place, cells) in enumerate(rows, 1):
-            if id_column != "id" and id_column in cells:
-                cells["id"] = cells.pop(id_column)
+            for role, column in renamed:
+                cells |= {role: cells.pop(column)} if column in cells else {}
             if "id" not in cells:
                 if not numbered:
                     remedy = f"The columns are: {listed(cells)}. Name the right one with --map id=COLUMN."

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from lowmark.checks.source import OPAQUE
 from lowmark.config.loading import Config
 from lowmark.config.schema import Spec
 from lowmark.core.digest import digest
 from lowmark.core.version import __version__
+from lowmark.plugins.source import OPAQUE
 from lowmark.run.inputs import Inputs
 from lowmark.run.ratings import label_rows
 from lowmark.run.result import RULES
@@ -45,7 +45,7 @@ def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> di
         },
         # With these, a check's digest can be made again without its code.
         "checks": {
-            s.entry.id: {k: s.rules[k] for k in OF_A_CHECK if k in s.rules} for s in config.scorers if s.entry.uses
+            s.entry.id: {k: s.rules[k] for k in OF_A_CHECK if k in s.rules} for s in config.scorers if s.entry.own_code
         },
         # And with these a judge's, on a machine that would send it elsewhere.
         "endpoints": {s.entry.id: s.rules.get("endpoints") for s in config.scorers if s.entry.judges},

@@ -1,6 +1,6 @@
 """A reported number, and its form in `summary.json`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, Self
 
@@ -16,8 +16,8 @@ class Metric:
     """`value` from `n` cases, with its 95% interval and the count of cases left out for each reason.
 
     An unknown `value` or `ci` is None, and `reason` says why. A verdict's share leaves out no case; `undecided` counts
-    those whose verdict a failure left open, and `unexamined` those to which no scorer applied. `out_of_scope` counts
-    the excluded cases that the config itself does not mean it for.
+    those whose verdict a failure left open, and `unexamined` those that no scorer, or no essential one, applied to.
+    `out_of_scope` counts the excluded cases that the config itself does not mean it for.
     """
 
     value: float | None
@@ -71,3 +71,13 @@ class Metrics(dict[str, Metric]):
 
 def in_words(excluded: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {reason}" for reason, count in excluded.items())
+
+
+def total(parts: Iterable[float | None]) -> float | None:
+    """One unknown part makes the sum unknown."""
+    found: float = 0
+    for part in parts:
+        if part is None:
+            return None
+        found += part
+    return round(found, 12)

@@ -1,23 +1,48 @@
 """Means and shares of the tally's columns."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from lowmark import stats
 from lowmark.config.catalogue import MODEL, Summary, column_of, summaries
+from lowmark.config.metric_functions import MetricFunction
+from lowmark.config.origin import reporting_of
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.core.outcome import TOTAL
 from lowmark.core.scale import Ordinal
 from lowmark.run.metric import Metric
 from lowmark.run.scope import Scope
+from lowmark.run.scores import CaseRows
 from lowmark.run.series import series_of
 from lowmark.run.tally import Tally
 
 
-def summary_metrics(spec: Spec, tally: Tally, scope: Scope, judges: bool) -> dict[str, Metric]:
-    found = {summary.name: series_of(summary, tally).metric(scope) for summary in reported(spec, tally, judges)}
+@dataclass(frozen=True)
+class OwnMetrics:
+    """The user's metrics. One whose function is not to be run is taken from the run's `stored` summary."""
+
+    functions: Mapping[str, MetricFunction]
+    cases: CaseRows
+    stored: Mapping[str, Any] = field(default_factory=dict)
+
+    def metric(self, summary: Summary, tally: Tally, scope: Scope) -> Metric:
+        if function := self.functions.get(str(summary.function)):
+            return series_of(summary, tally).metric(scope, function, self.cases)
+        column, value = scope.slice or ("", "")
+        stored = self.stored["slices"].get(column, {}).get(value, {}) if scope.slice else self.stored["metrics"]
+        if summary.name not in stored:
+            return Metric(None, 0, reason="the stored run has no such slice, and its function was not run")
+        return Metric.from_json(stored[summary.name])
+
+
+def summary_metrics(spec: Spec, tally: Tally, scope: Scope, judges: bool, own: OwnMetrics) -> dict[str, Metric]:
+    found = {
+        summary.name: own.metric(summary, tally, scope) if summary.function else series_of(summary, tally).metric(scope)
+        for summary in reported(spec, tally, judges)
+    }
     panels = (scorer for scorer in spec.scorers if scorer.panel and judges)
     return found | {f"{column_of(scorer)}/judge_alpha": _among_judges(scorer, tally, scope) for scorer in panels}
 
@@ -42,12 +67,12 @@ def _with_reported_measures(spec: Spec, tally: Tally) -> Iterator[Summary]:
     yield from planned
     names = {summary.name for summary in planned}
     for scorer in spec.scorers:
-        stem = f"{column_of(scorer)}/"
+        stem, has_totals = f"{column_of(scorer)}/", reporting_of(scorer).has_totals
         # A tier that no search reached has a share, of 0, if a gate asks for it.
-        gated = [gate.metric for gate in spec.gates if scorer.is_origin]
+        gated = [gate.metric for gate in spec.gates if has_totals]
         for name in sorted({name for name in (*tally.columns, *gated) if name.startswith(stem)} - names):
             total = f"{name.rpartition('/')[0]}/{TOTAL}"
-            over = total if total.removeprefix(stem) in scorer.measures and scorer.is_origin else None
+            over = total if total.removeprefix(stem) in scorer.measures and has_totals else None
             yield Summary(
                 name, name, scorer.measure_bounds(name.removeprefix(stem)), owner=column_of(scorer), over=over
             )

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from lowmark.core.errors import InputError, Place
 from lowmark.files.paths import typed_path
-from lowmark.run.folder import MANIFEST, STUDIES, write_whole
+from lowmark.files.writing import write_whole
+from lowmark.run.folder import MANIFEST, STUDIES
 from lowmark.run.seal import FILES, SIGNATURE
 
 _OF_A_RUN = (MANIFEST, SIGNATURE, *FILES)
@@ -24,17 +25,16 @@ _OF_ITS_STUDIES = (
 
 @dataclass(frozen=True)
 class Kind:
-    """A file of this kind replaces only one that begins as it does, or has one of these suffixes, as no data has."""
+    """A file of this kind replaces only one that begins as it does. Its name needs one of the `suffixes`, if any."""
 
     flag: str
     opening: bytes
     suffixes: tuple[str, ...] = ()
-    needs_suffix: bool = False
     public: bool = False
 
 
-PAGE = Kind("--html", rb"(?i)<!doctype html", (".html", ".htm"), needs_suffix=True)
-JUNIT = Kind("--junit", rb"<\?xml[^>]*>\s*<testsuites", (".xml",), public=True)
+PAGE = Kind("--html", "(?s)<!doctype html.* · lowmark</title>".encode(), (".html", ".htm"))
+JUNIT = Kind("--junit", rb"(?:<\?xml[^>]*>\s*)?<testsuite", public=True)
 AUDIT = Kind("--out", rb'\{\s*"format": "lowmark\.audit/', public=True)
 PROBE = Kind("--out", rb'\{\s*"format": "lowmark\.probe/', public=True)
 
@@ -59,7 +59,7 @@ def checked_output(
         return Output(None, kind)
     path, other = typed_path(given), f"Name another file for {kind.flag}."
     place, real = Place(str(path)), Path(os.path.realpath(path))
-    if kind.needs_suffix and path.suffix.lower() not in kind.suffixes:
+    if kind.suffixes and path.suffix.lower() not in kind.suffixes:
         raise InputError(f"this file's name must end in {kind.suffixes[0]}", other, place)
     if _is_a_runs(real, run and run.resolve()):
         raise InputError(f"{kind.flag} would replace a run's own file", other, place)
@@ -72,8 +72,8 @@ def checked_output(
     if any(isinstance(each, (str, os.PathLike)) and _is_same(real, each) for each in read):
         raise InputError(f"{kind.flag} would replace a file that this command reads", other, place)
     with real.open("rb") as file:
-        opening = file.read(200)
-    if opening and real.suffix.lower() not in kind.suffixes and not re.match(kind.opening, opening):
+        opening = file.read(8192)
+    if opening and not re.match(kind.opening, opening):
         raise InputError(f"{kind.flag} would replace a file of another kind", other, place)
     return Output(real, kind)
 

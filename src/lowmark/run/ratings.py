@@ -80,9 +80,7 @@ def distinct(labels: Sequence[Label], notes: list[str]) -> list[Label]:
         first = kept.setdefault(label[:3], label)
         if first.level != label.level:
             cause = f"{excerpt(label.id)} has two levels on '{label.scale}' from '{label.rater}': see {first.place}"
-            remedy = (
-                "Remove one or, if two people gave them, name each in a column called rater, or in --map rater=COLUMN."
-            )
+            remedy = "Remove one; or say what tells them apart, with --map rater=COLUMN or --map system=COLUMN."
             raise InputError(cause, remedy, label.place)
     return list(kept.values())
 

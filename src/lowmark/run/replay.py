@@ -10,10 +10,12 @@ from lowmark.core.outcome import Outcome, Scored, Unscored, outcome_from
 from lowmark.judging.exchange import Call, Question, Reply
 from lowmark.judging.faults import OF_ONE_CASE, PASSING
 from lowmark.judging.identity import Identity
+from lowmark.judging.wording import is_conversation
 from lowmark.run.folder import read_rows
 from lowmark.run.manifest import endpoints_digest
 from lowmark.run.scoring import Ask, CaseRow
 from lowmark.run.stored import Stored
+from lowmark.run.stored_config import has_first_format_digests
 
 _WITHOUT_A_REPLY = (*PASSING, *OF_ONE_CASE, "bad_request", "bad_param", "not_cached")
 
@@ -23,6 +25,7 @@ class Replay:
 
     def __init__(self, run: Stored, as_stored: Collection[str]) -> None:
         self._results, self._as_stored = run.results(), as_stored
+        self._is_first_format = has_first_format_digests(run.manifest)
         replies = read_rows(run.folder / "replies.jsonl")
         self._replies = ((key, list(rows)) for key, rows in groupby(replies, lambda row: (row["id"], row["repeat"])))
         self._next = next(self._replies, None)
@@ -40,12 +43,14 @@ class Replay:
             rows, self._next = self._next[1], next(self._replies, None)
         last: dict[tuple[str, int], Mapping[str, Any]] = {(row["scorer"], row["question"]): row for row in rows}
         asked: Counter[str] = Counter()
+        # lowmark 0.1 showed some judges a conversation as its JSON, so that question cannot be made again.
+        checks_keys = self.checks_keys and not (self._is_first_format and any(map(is_conversation, case.values())))
 
         def answer(scorer: str, identity: Identity, question: Question, repeat: int) -> Outcome:
             row, outcome = last.get((scorer, asked[scorer])), None
             asked[scorer] += 1
             keys = (key(question, repeat) for key in (identity.key, identity.first_format_key))
-            if row and self.checks_keys and row["key"] not in keys:
+            if row and checks_keys and row["key"] not in keys:
                 return Unscored("another_question", "the stored reply is not to this text, prompt and model")
             if row:
                 outcome = question.read(Reply.from_json(row))

@@ -13,10 +13,10 @@ from lowmark.config.names import ROLLED_UP
 from lowmark.config.schema import Spec
 from lowmark.run.metric import Metric
 from lowmark.run.repeats import repeat_metrics
-from lowmark.run.scope import Mask, Scope
+from lowmark.run.scope import Scope
 from lowmark.run.series import series_of
 from lowmark.run.tally import Tally
-from lowmark.stats.bootstrap import Floats
+from lowmark.stats.bootstrap import Floats, Mask
 
 
 @dataclass(frozen=True)

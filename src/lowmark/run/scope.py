@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lowmark.core.errors import InputError
 from lowmark.files.table import name_in
-from lowmark.stats.bootstrap import Integers
-
-Mask = NDArray[np.bool_]
+from lowmark.stats.bootstrap import Integers, Mask
 
 _MOST_SLICES = 200
 _FEW_CLUSTERS = 20
@@ -24,6 +22,8 @@ class Scope:
 
     inside: Mask
     clusters: Integers | None = None
+    slice: tuple[str, str] | None = None
+    """Its column and value."""
 
     def clusters_of(self, rows: Integers | Mask) -> Integers | None:
         return None if self.clusters is None else self.clusters[rows]
@@ -60,4 +60,4 @@ class Scopes:
     def slices(self) -> Iterable[tuple[str, str, Scope]]:
         for column, (numbers, codes) in self._slices.items():
             for value in sorted(numbers):
-                yield column, value, replace(self.whole, inside=codes == numbers[value])
+                yield column, value, replace(self.whole, inside=codes == numbers[value], slice=(column, value))

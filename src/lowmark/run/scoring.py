@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from lowmark.checks.returned import as_outcome
-from lowmark.config.capabilities import capabilities_of
 from lowmark.config.judges import ByJudge
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.case import ATTEMPT, GOLD_FIELDS, case_from_row, repeat_of
@@ -59,7 +58,7 @@ def system_failure(row: CaseRow, expects_output: bool) -> Veto | None:
 
 def settled(scorer: Scorer, row: CaseRow, failure: Veto | None) -> Outcome | None:
     """The outcome, where the case itself decides it and the scorer need not be asked."""
-    if scorer.entry.only_for and capabilities_of(row).isdisjoint(scorer.entry.only_for):
+    if not scorer.entry.applies_to(row):
         return OUT_OF_SCOPE
     for field in scorer.needs:
         if field not in row:

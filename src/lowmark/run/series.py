@@ -6,12 +6,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lowmark import stats
 from lowmark.config.catalogue import Summary
+from lowmark.config.metric_functions import METRICS, MetricFunction
+from lowmark.core.secrets import redacted
 from lowmark.run.metric import Metric
 from lowmark.run.scope import Scope
+from lowmark.run.scores import CaseRows, Scores
 from lowmark.run.tally import Column, Tally
-from lowmark.stats.bootstrap import UNBOUNDED, Bounds, Floats, Integers
+from lowmark.stats.bootstrap import UNBOUNDED, Bounds, Floats, Integers, at
+from lowmark.stats.estimate import NO_CASES, Estimate, unknown
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,20 @@ class Series:
     unexamined: ArrayLike = ()
     out_of_scope: ArrayLike = ()
 
-    def metric(self, scope: Scope) -> Metric:
+    def metric(self, scope: Scope, function: MetricFunction | None = None, cases: CaseRows = tuple) -> Metric:
+        """By the user's `function`, or else by the built-in one for these values."""
         keep = scope.inside[self.rows]
-        values, bounds, clusters = self.values[keep], self.bounds, scope.clusters_of(self.rows[keep])
-        if self.strata is not None:
-            shares = [share for _, share in self.shares]
-            found = stats.standardised(values, self.strata[keep], shares, bounds=bounds, clusters=clusters)
-        elif self.denominators is not None:
-            found = stats.ratio(values, self.denominators[keep], bounds=bounds, clusters=clusters)
+        rows, denominators, strata = self.rows[keep], at(self.denominators, keep), at(self.strata, keep)
+        shares = [share for _, share in self.shares]
+        scores = Scores(
+            self.values[keep], self.bounds, scope.clusters_of(rows), rows, denominators, strata, shares, cases
+        )
+        if function:
+            estimate = _estimate_by(function, scores)
         else:
-            found = stats.mean(values, bounds=bounds, clusters=clusters)
-        if found.value is not None and found.value < (low := float(bounds[0])):
-            # A checklist's harms can take a case under its scale. As in HealthBench, only the mean is clipped.
-            found = replace(found, value=low, ci=found.ci and (low, max(found.ci[1], low)))
-        metric = Metric.of(found, self.excluded(scope), scope.count(self.undecided))
+            name = "standardised_mean" if strata is not None else "mean" if denominators is None else "pooled_ratio"
+            estimate = METRICS.find(name, ())(scores)
+        metric = Metric.of(estimate, self.excluded(scope), scope.count(self.undecided))
         return replace(metric, unexamined=scope.count(self.unexamined), out_of_scope=scope.count(self.out_of_scope))
 
     def excluded(self, scope: Scope) -> Mapping[str, int]:
@@ -48,6 +51,26 @@ class Series:
         for reason, rows in self.left_out:
             counts[reason] = counts.get(reason, 0) + scope.count(rows)
         return counts
+
+
+def _estimate_by(function: MetricFunction, scores: Scores) -> Estimate:
+    """What goes wrong in a user's function leaves its metric unknown, and the run goes on."""
+    if not (n := len(scores.values)):
+        return unknown(0, NO_CASES)
+    try:
+        returned = function(scores)
+        estimate = (
+            returned
+            if isinstance(returned, Estimate)
+            else Estimate(returned, n, None, "its function gives no interval")
+        )
+        if estimate.value is None or not np.isfinite([estimate.value, *(estimate.ci or ())]).all():
+            return unknown(n, (returned is estimate and estimate.reason) or "its function gave no finite number")
+        return replace(
+            estimate, value=float(estimate.value), ci=estimate.ci and (float(estimate.ci[0]), float(estimate.ci[1]))
+        )
+    except Exception as error:
+        return unknown(n, redacted(f"its function raised {type(error).__name__}: {error}")[:500])
 
 
 def series_of(summary: Summary, tally: Tally) -> Series:

@@ -13,12 +13,12 @@ from typing import Any
 
 import cloudpickle
 
-from lowmark.checks.importing import PRIVATE
-from lowmark.checks.source import is_project_file
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.errors import InputError
 from lowmark.core.outcome import Outcome
 from lowmark.core.version import __version__
+from lowmark.plugins.importing import PRIVATE
+from lowmark.plugins.source import is_project_file
 from lowmark.run.result import RULES
 from lowmark.run.scoring import CaseRow, run_check, settled, system_failure
 

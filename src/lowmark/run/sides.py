@@ -14,9 +14,9 @@ from lowmark.config.schema import Spec
 from lowmark.core.outcome import EXAMPLE, MISSING_OUTPUT, TIE, UNLABELLED, is_failure
 from lowmark.core.scale import Ordinal
 from lowmark.run.ratings import Ratings
-from lowmark.run.scope import Mask, Scope
+from lowmark.run.scope import Scope
 from lowmark.run.tally import Column, Tally
-from lowmark.stats.bootstrap import Floats, Integers, at
+from lowmark.stats.bootstrap import Floats, Integers, Mask, at
 from lowmark.stats.estimate import Estimate
 from lowmark.stats.panel import Panel
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_functions import MetricFunction
 from lowmark.config.schema import Spec
 from lowmark.core.case import as_posed
 from lowmark.core.digest import digest
@@ -19,6 +20,7 @@ from lowmark.run.holdout import Holdout
 from lowmark.run.labels import LabelReader
 from lowmark.run.manifest import STATISTICS
 from lowmark.run.metric import Metrics
+from lowmark.run.metrics import OwnMetrics
 from lowmark.run.ratings import ratings_of
 from lowmark.run.rollup import rollup_of
 from lowmark.run.scope import Scopes
@@ -108,7 +110,9 @@ class Stored:
     def own_labels(self) -> list[dict[str, Any]]:
         return [{key: row[key] for key in LABEL} for row in read_rows(self.folder / "labels.jsonl")]
 
-    def summarised(self, by: Sequence[str], spec: Spec | None = None) -> dict[str, Any]:
+    def summarised(
+        self, by: Sequence[str], spec: Spec | None = None, functions: Mapping[str, MetricFunction] = {}
+    ) -> dict[str, Any]:
         """The summary again, from the stored results. A run does not hold its validation records."""
         spec, reader = spec or self.spec, LabelReader(self.spec.human_scales, [])
         reader.add((Place(str(self.folder / "labels.jsonl")), row) for row in self.own_labels())
@@ -122,7 +126,11 @@ class Stored:
         timed = self.folder / "system.jsonl"
         recorded |= performance(read_rows(timed)) if timed.exists() else {}
         rollup = rollup_of(spec, self.cases(), read_rows(timed) if timed.exists() else ())
-        return summarise(spec, self.tally, Setting(self.manifest, ratings, scopes, recorded, rollup))
+        return summarise(
+            spec,
+            self.tally,
+            Setting(self.manifest, ratings, scopes, recorded, rollup, OwnMetrics(functions, self.cases, self.summary)),
+        )
 
 
 def posed(cases: Iterable[Mapping[str, Any]]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Any
 from lowmark.checks.registry import Check
 from lowmark.config.document import Document
 from lowmark.config.judges import At
-from lowmark.config.loading import load_config
+from lowmark.config.loading import load_stored_config
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.config.scorers import ByCheck, Scorer, bind, own_rules
 from lowmark.core.digest import digest
@@ -26,16 +26,20 @@ def current_digests(manifest: Manifest) -> dict[str, Any]:
         return dict(manifest["digests"])
 
     def binder(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
-        return stored_check(manifest, entry) if entry.uses else stored_judge(manifest, document, at, spec, entry)
+        return (
+            stored_check(manifest, entry)
+            if entry.own_code
+            else at_stored_address(manifest, spec, bind(document, at, spec, entry))
+        )
 
-    config = load_config(manifest["config"], binder=binder)
+    config = load_stored_config(manifest["config"], binder, run_code=False)
     scorers = {scorer.entry.id: scorer.digest for scorer in config.scorers}
     return {**manifest["digests"], "config": config.digest, "scorers": scorers}
 
 
-def stored_judge(manifest: Manifest, document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
+def at_stored_address(manifest: Manifest, spec: Spec, scorer: Scorer) -> Scorer:
     """An address that the config does not hold came from the run's machine, and is taken as recorded."""
-    scorer = bind(document, at, spec, entry)
+    entry = scorer.entry
     if all(judge.api_base for judge in entry.judges):
         return scorer
     if not has_first_format_digests(manifest):
@@ -49,7 +53,7 @@ def stored_judge(manifest: Manifest, document: Document, at: At, spec: Spec, ent
 def stored_check(manifest: Manifest, entry: ScorerEntry, reads: tuple[str, ...] = ()) -> Scorer:
     recorded = manifest.get("checks", {}).get(entry.id)
     rules = own_rules(entry) | {"with": entry.options, **(recorded or {})}
-    trusted = None if recorded else manifest["digests"]["scorers"].get(entry.id)
+    trusted = None if recorded and entry.uses else manifest["digests"]["scorers"].get(entry.id)
     return _UnrunCheck(entry, ByCheck(Check(lambda case: None), {}), rules, reads, (), trusted)
 
 

@@ -15,7 +15,7 @@ from lowmark.run.comparisons import comparisons_of
 from lowmark.run.coverage import Partial
 from lowmark.run.gates import Baseline, check_gates
 from lowmark.run.metric import Metric, Metrics
-from lowmark.run.metrics import summary_metrics
+from lowmark.run.metrics import OwnMetrics, summary_metrics
 from lowmark.run.ratings import Ratings
 from lowmark.run.repeats import repeat_metrics
 from lowmark.run.rollup import Rollup
@@ -34,6 +34,7 @@ class Setting:
     recorded: Mapping[str, Metric]
     """Metrics of the whole run that do not come from its results."""
     rollup: Rollup
+    own_metrics: OwnMetrics
     validations: Sequence[Validation] = ()
 
 
@@ -43,7 +44,9 @@ def summarise(spec: Spec, tally: Tally, setting: Setting) -> dict[str, Any]:
     failed = np.isin(np.arange(tally.cases), tally.without_output)
 
     def metrics(scope: Scope) -> dict[str, Metric]:
-        own = summary_metrics(spec, tally, scope, judges) | repeat_metrics(spec, tally, system.get("runs", 1), scope)
+        own = summary_metrics(spec, tally, scope, judges, setting.own_metrics) | repeat_metrics(
+            spec, tally, system.get("runs", 1), scope
+        )
         own |= setting.rollup.metrics(spec, tally, system.get("runs", 1), scope)
         if system["source"] != "cases":
             rate = stats.share(failed[scope.inside], clusters=scope.clusters_of(scope.inside))

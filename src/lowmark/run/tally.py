@@ -56,10 +56,11 @@ class Tally:
         self._with_floor = {s.id for s in spec.scorers if s.veto_below is not None}
         dimensions = spec.combine.dimensions if spec.combine else []
         self._decided_by = {d.name: str(d.deterministic or d.judge).partition("/")[0] for d in dimensions}
+        self._essential = {self._decided_by[d.name] for d in dimensions if d.essential}
         self._can_veto = {
             s.id: s.is_model
             for s in spec.scorers
-            if s.uses or s.veto_below is not None or (s.rubric and s.rubric.kind == "checklist")
+            if s.uses or s.veto_below is not None or (s.rubric and s.rubric.can_veto)
         }
 
     def add(self, result: Mapping[str, Any]) -> None:
@@ -122,6 +123,9 @@ class Tally:
                 self.columns[f"{prefix}verdict"].undecided.append(row)
             elif verdict == "UNKNOWN" and not self._is_outside("overall", result):
                 self.columns[f"{prefix}verdict"].unexamined.append(row)
+            elif verdict != "UNKNOWN" and not vetoed and self._lacks_an_essential(result["scores"], prefix):
+                self.columns[f"{prefix}verdict"].unexamined.append(row)
+                self.columns[f"{prefix}score/overall"].unexamined.append(row)
         for name, score in scores.items():
             if score is None:
                 self.columns[f"{prefix}score/{name}"].left_out[reasons[name]].append(row)
@@ -132,6 +136,12 @@ class Tally:
     def _is_outside(self, score: str, result: Mapping[str, Any]) -> bool:
         scorers = self._decided_by.values() if score == "overall" else [self._decided_by[score]]
         return all(_is_out_of_scope(result["scores"].get(name, {})) for name in scorers)
+
+    def _lacks_an_essential(self, scores: Mapping[str, Any], prefix: str) -> bool:
+        """Whether the case lacks what the scorer of an essential dimension needs, and has its mark from the others."""
+        entries = (scores[name] for name in self._essential if name in scores)
+        seen = (entry for entry in entries if prefix or entry["kind"] != "model")
+        return any(entry.get("unscored") == NOT_APPLICABLE and not _is_out_of_scope(entry) for entry in seen)
 
     def _escapes_vetoes(self, scores: Mapping[str, Any], prefix: str) -> bool:
         """Whether the case lacks what each scorer that is there to veto it would need."""

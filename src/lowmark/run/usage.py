@@ -1,8 +1,9 @@
 """Tokens, cost and replies: for each case and scorer, and for the run."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from lowmark.run.metric import total
 from lowmark.run.scoring import Judged
 
 _SUMMED = ("requests", "cached", "input_tokens", "output_tokens", "cost", "cached_cost")
@@ -18,7 +19,7 @@ def usage_of(judged: Judged) -> dict[str, Any]:
         "cached": len(reused),
         "input_tokens": total(reply.input_tokens for reply in fresh),
         "output_tokens": total(reply.output_tokens for reply in fresh),
-        "cost": total(reply.cost for reply in fresh),
+        "cost": None if any(call.is_lost for call in calls) else total(reply.cost for reply in fresh),
         "cached_cost": total(reply.cost for reply in reused),
         "seconds": round(sum(call.seconds for call in calls), 4),
     }
@@ -32,13 +33,3 @@ def replies_of(judged: Judged) -> Iterator[dict[str, Any]]:
     """Every reply, usable or not. Of those to one question, the last is the one that was read for the outcome."""
     for number, question in enumerate(judged.calls):
         yield from ({"question": number, "key": call.key, **call.reply.json()} for call in question if call.reply)
-
-
-def total(parts: Iterable[float | None]) -> float | None:
-    """One unknown part makes the sum unknown."""
-    found: float = 0
-    for part in parts:
-        if part is None:
-            return None
-        found += part
-    return round(found, 12)

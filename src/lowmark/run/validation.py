@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lowmark.checks.source import OPAQUE
 from lowmark.config.catalogue import MODEL
 from lowmark.config.loading import Config
 from lowmark.config.names import VALIDATED
 from lowmark.config.scorers import Scorer
 from lowmark.core.errors import InputError, Place, counted, listed
 from lowmark.files.encoding import open_text
+from lowmark.plugins.source import OPAQUE
 from lowmark.run.metric import Metric
 
 FORMAT = "lowmark.validation/1"
@@ -53,7 +53,7 @@ class Validation:
     def status(self, has_labels: bool) -> dict[str, str]:
         if self.record:
             conclusions = " ".join(_said(study["conclusion"]) for study in self.record["agreements"])
-            conclusions = " ".join([conclusions, *_limits(self.record)])
+            conclusions = " ".join([*_limits(self.record), conclusions])
             return {"status": "recorded", "text": f"Measured against people on {self.record['date']}. {conclusions}"}
         if has_labels and not self.other_models:
             text = "Compared with this run's labels. `lowmark agree RUN` draws a conclusion, and --save records it."

@@ -99,6 +99,6 @@ def _p_below(lead: Floats, group: Any, epsilon: float) -> float:
 
 def _rejected(p_values: Floats) -> Any:
     """Benjamini and Yekutieli's (2001) step-up procedure, which holds however the tests depend on each other."""
-    ranks, ordered = np.arange(1, len(p_values) + 1), np.sort(p_values)
-    passing = ordered[ordered <= _FALSE_DISCOVERY_RATE * ranks / (len(ranks) * np.sum(1 / ranks))]
-    return p_values <= passing.max(initial=-1)
+    from scipy.stats import false_discovery_control
+
+    return false_discovery_control(p_values, method="by") <= _FALSE_DISCOVERY_RATE

@@ -16,6 +16,7 @@ from lowmark.stats.estimate import NO_CASES, Estimate, unknown
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Bounds = tuple[float, float]
 Statistic = Callable[[Floats], Floats]
 """From sums on the last axis to a value for each leading index: NaN or infinite where it is undefined."""

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import bdtrc
 
 from lowmark.stats.bootstrap import Floats, Units
 from lowmark.stats.means import numbers
@@ -14,14 +13,16 @@ _MOST_EXACT = 16
 _DRAWS = 20_000
 
 
-def binomial_tail(hits: int, tries: int, rate: float) -> float:
-    """The chance of at least this many hits."""
-    return float(bdtrc(hits - 1, tries, rate)) if hits > 0 else 1.0
+def binomial_test(hits: int, tries: int, rate: float = 0.5, alternative: str = "greater") -> float:
+    """The exact p. 1 if there are no tries."""
+    from scipy.stats import binomtest
+
+    return float(binomtest(hits, tries, rate, alternative).pvalue) if tries else 1.0
 
 
 def mcnemar(gained: int, lost: int) -> float:
     """The two-sided p of McNemar's (1947) test, exact: a binomial test of the discordant pairs. 1 if there are none."""
-    return min(1.0, 2 * binomial_tail(max(gained, lost), gained + lost, 0.5))
+    return binomial_test(gained, gained + lost, alternative="two-sided")
 
 
 def sign_flip(differences: ArrayLike, *, greater: bool = False, clusters: ArrayLike | None = None) -> float:
@@ -37,7 +38,7 @@ def sign_flip(differences: ArrayLike, *, greater: bool = False, clusters: ArrayL
         return 1.0
     if np.allclose(np.abs(sums), abs(sums[0])):
         up = int(np.sum(sums > 0))
-        return binomial_tail(up, len(sums), 0.5) if greater else mcnemar(up, len(sums) - up)
+        return binomial_test(up, len(sums), 0.5) if greater else mcnemar(up, len(sums) - up)
     totals = sums.sum() - 2 * swapped(sums)
     return share_beyond(totals >= sums.sum() - 1e-9 if greater else np.abs(totals) >= abs(sums.sum()) - 1e-9)
 

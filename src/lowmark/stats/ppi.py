@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
-from lowmark.stats.bootstrap import LEAST_CLUSTERS, UNBOUNDED, Bounds, Floats, Integers, Units, at, finite
+from lowmark.stats.bootstrap import LEAST_CLUSTERS, UNBOUNDED, Bounds, Floats, Integers, Mask, Units, at, finite
 from lowmark.stats.estimate import Estimate, unknown
 from lowmark.stats.means import Z, mean, numbers
 
@@ -102,7 +102,24 @@ def _strata(said: Floats, strata: ArrayLike | None) -> Integers:
     return np.unique(fifths, return_inverse=True)[1]
 
 
-def _p_random(known: NDArray[np.bool_], stratum: Integers, cluster_size: float) -> float:
+def oversampled(known: Mask, stratum: Integers, clusters: ArrayLike | None = None) -> Mask:
+    """If the labelled cases are plainly no random subset: a seeded choice of them to drop, so that they are one."""
+    surplus, labelled = np.zeros(len(known), dtype=bool), Units(int(known.sum()), at(clusters, known))
+    if known.all() or not known.any():
+        return surplus
+    stratum = np.unique(stratum, return_inverse=True)[1]
+    if _p_random(known, stratum, labelled.n / labelled.independent) >= _PLAINLY_NOT_RANDOM:
+        return surplus
+    sizes = np.bincount(stratum)
+    # A small stratum may have few labels by chance.
+    rate = np.min((np.bincount(stratum, known) / sizes)[sizes >= 0.05 * len(known)])
+    for own, size in enumerate(sizes):
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(known & (stratum == own)))
+        surplus[rows[round(rate * size) :]] = True
+    return surplus
+
+
+def _p_random(known: Mask, stratum: Integers, cluster_size: float) -> float:
     """The G-test that having a label is independent of the stratum. A cluster counts as one case."""
     counts = np.stack([np.bincount(stratum, known), np.bincount(stratum, ~known)])
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()

@@ -10,9 +10,10 @@ from lowmark.core.text import as_text
 from lowmark.run.agreement import alt_test, confusion
 from lowmark.run.metric import Metric, Metrics
 from lowmark.run.raters import MOST_RATERS
-from lowmark.run.scope import Mask, Scope, Scopes
+from lowmark.run.scope import Scope, Scopes
 from lowmark.run.sides import People, shared_cases
 from lowmark.run.summary import measured
+from lowmark.stats.bootstrap import Mask
 from lowmark.studies.conclusion import Evidence, among_raters, conclude
 from lowmark.studies.subject import Subject
 
@@ -62,11 +63,11 @@ def _described(subject: Subject, pair: Pair, metrics: Metrics, scope: Scope) -> 
         people = comparisons.people[pair.b]
         among = under(metrics, people_stem(scale.name, len(comparisons.people)))
         alpha = among["alpha_nominal" if scale.nominal else "alpha_ordinal"]
-        judged, _ = shared_cases([a.left_out], scope)
-        test, _ = alt_test(a, people, scope, comparisons.epsilon)
+        sampled = comparisons.sampled_side(pair, scope)
+        test, _ = alt_test(sampled, people, scope, comparisons.epsilon)
         alone = under(metrics, people_stem(scale.name, len(comparisons.people), "estimate")).get("pass_rate")
         figures = under(metrics, pair.stem()) | under(metrics, pair.stem("estimate"))
-        evidence = Evidence(figures, alpha, alone, people, judged, comparisons.epsilon)
+        evidence = Evidence(figures, alpha, alone, people, sampled, comparisons.epsilon, subject.stage)
         found |= {
             "raters": len(np.unique(people.ratings.rater)),
             "pass_level": scale.pass_level,

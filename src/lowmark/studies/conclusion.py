@@ -11,14 +11,14 @@ from scipy.special import ndtri
 
 from lowmark.config.names import FAILURE_RECALL, chance_corrected, recalled
 from lowmark.core.errors import counted
-from lowmark.core.outcome import TIE
+from lowmark.core.outcome import MISSING_OUTPUT, OVERSAMPLED, TIE, is_failure
 from lowmark.run.metric import Metric
-from lowmark.run.scope import Mask
-from lowmark.run.sides import People
+from lowmark.run.sides import People, Side, unusable
 from lowmark.run.validation import STANDS_IN
 from lowmark.stats.alt import LEAST_ITEMS
-from lowmark.stats.bootstrap import LEAST_CLUSTERS
+from lowmark.stats.bootstrap import LEAST_CLUSTERS, Mask
 from lowmark.stats.means import Z
+from lowmark.studies.subject import Stage
 
 MORE_LABELS = "more_labels_needed"
 _LEAST_RATERS = 2
@@ -31,6 +31,13 @@ _MOST_SHORTFALL, _MOST_POSSIBLE_SHORTFALL = 0.2, 0.5
 _LEAST_RECALL = 0.3
 _FALSE_REJECTIONS = 0.05
 _LEAST_GROWTH, _MOST_GROWTH = 1.25, 10.0
+_LEAST_LOST = 5
+_AFTER_STANDING_IN = {
+    "table": "Next: use it on cases like these, and check it again when it or they change.",
+    "run": "Next: record this with `lowmark agree RUN --save`.",
+    "tuning": "Next: when the judge is final, test it on the held-out labels: `lowmark agree RUN --reveal --save`.",
+    "saving": "Next: commit the record, and require it with a gate on `stands_in`.",
+}
 
 
 @dataclass(frozen=True)
@@ -83,14 +90,33 @@ class _Criterion:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`metrics` are the judge's against these people, by their last names, and `judged` the cases that it scored."""
+    """`metrics` are the judge's against these people, by their last names."""
 
     metrics: Mapping[str, Metric]
     alpha: Metric
     labelled_pass_rate: Metric | None
     people: People
-    judged: Mask
+    judge: Side
     epsilon: float
+    stage: Stage = "table"
+
+    @cached_property
+    def judged(self) -> Mask:
+        return ~unusable(self.judge.left_out, self.people.panel.items)
+
+    @cached_property
+    def unanswered_level(self) -> str | None:
+        """In words: a level on whose cases the judge fails to answer, far more often than on the others."""
+        failures = {reason: mask for reason, mask in self.judge.left_out.items() if is_failure(reason)}
+        failures.pop(MISSING_OUTPUT, None)
+        lost, people = unusable(failures, len(self.judged)), self.people
+        for index, level in enumerate(people.scale.levels):
+            own = people.votes[:, index] > 0
+            others = ~own & (people.panel.sizes > 0)
+            usual = lost[others].mean() if others.any() else 0
+            if lost[own].sum() >= _LEAST_LOST and lost[own].mean() > 2 * usual + _MOST_SHORTFALL:
+                return f"{lost[own].sum():,} of the {own.sum():,} cases that a rater called '{level}'"
+        return None
 
     @cached_property
     def recalls(self) -> dict[str, str]:
@@ -125,6 +151,18 @@ class Evidence:
 
 def conclude(evidence: Evidence) -> Conclusion:
     figures, alpha, shared = list(_figures(evidence)), evidence.alpha, evidence.metrics["ceiling/exact/gap"]
+    if evidence.unanswered_level:
+        headline = f"The judge cannot stand in for these raters: it gave no level on {evidence.unanswered_level}."
+        return Conclusion(
+            "cannot_stand_in", headline, figures, "Next: mend why it fails on those, and score them again."
+        )
+    if evidence.metrics["exact"].excluded.get(OVERSAMPLED) and evidence.metrics["exact"].n < LEAST_ITEMS:
+        headline = (
+            "More labels are needed: these were chosen by the judge's level, and too few are like the other cases."
+        )
+        return Conclusion(
+            MORE_LABELS, headline, figures, f"Next: label 100 at random. {_how_to_draw(evidence, 100)}".strip(), 100
+        )
     if not shared.n:
         return _with_one_rater(evidence, figures)
     if not shared.ci and shared.n >= LEAST_CLUSTERS:
@@ -144,12 +182,24 @@ def conclude(evidence: Evidence) -> Conclusion:
         )
         caution = [f"Take care: an epsilon over {_MOST_EPSILON} lets a far weaker judge pass."]
         figures += caution if evidence.epsilon > _MOST_EPSILON else []
-        return Conclusion(STANDS_IN, headline, figures, "Next: record this with `lowmark agree RUN --save`.")
+        return Conclusion(STANDS_IN, headline, figures, _AFTER_STANDING_IN[evidence.stage])
     if failed := [criterion.words for criterion in unmet if criterion.is_failed(len(evidence.criteria) + 1)]:
         headline = f"The judge cannot stand in for these raters: it is worse than a rater in {failed[0]}."
-        step = "Next: read the disagreements, change the rubric or the model, and compare: `lowmark agree RUN NEW_RUN`."
-        return Conclusion("cannot_stand_in", headline, figures, step)
+        return Conclusion("cannot_stand_in", headline, figures, _how_to_improve(evidence))
     return _undecided(evidence, unmet, figures)
+
+
+def _how_to_improve(evidence: Evidence) -> str:
+    step = "Next: read the disagreements, change the rubric or the model, and compare"
+    return f"{step} again." if evidence.stage == "table" else f"{step}: `lowmark agree RUN NEW_RUN`."
+
+
+def _how_to_draw(evidence: Evidence, cases: int) -> str:
+    if evidence.stage == "table":
+        return ""
+    if np.sum(evidence.judged & (evidence.people.panel.sizes == 0)) < cases:
+        return "This run has too few unlabelled cases, so score more."
+    return f"`lowmark agree RUN --sample {cases}` draws them."
 
 
 def among_raters(alpha: Metric, people: People) -> str:
@@ -182,6 +232,11 @@ def _with_one_rater(evidence: Evidence, figures: Sequence[str]) -> Conclusion:
         f"Next: have a second rater label the same cases ({counted(needed, 'more label')} at least). That shows how "
         "far two people agree, and so whether the judge can stand in for one."
     )
+    if kappa.ci and kappa.ci[1] < _LEAST_ALPHA:
+        headline += " Do not rely on it."
+        step = f"{_how_to_improve(evidence)} A second rater would show how far two people agree."
+    elif (leniency := evidence.metrics.get("leniency")) and leniency.ci and not leniency.ci[0] <= 0 <= leniency.ci[1]:
+        headline += f" It is {'kinder' if leniency.ci[0] > 0 else 'harsher'}, so do not use its pass rate uncorrected."
     return Conclusion(MORE_LABELS, headline, figures, step, needed)
 
 
@@ -202,8 +257,8 @@ def _undecided(evidence: Evidence, unmet: Sequence[_Criterion], figures: Sequenc
     headline = f"More labels are needed: the judge is not shown to match a rater in {hardest}, nor to be worse."
     step = (
         f"Next: add {'at least' if growth == _MOST_GROWTH else 'about'} {counted(needed, 'label')}, on "
-        f"{counted(cases, 'more case')}. `lowmark agree RUN --sample {cases}` draws them."
-    )
+        f"{counted(cases, 'more case')}. {_how_to_draw(evidence, cases)}"
+    ).strip()
     return Conclusion(MORE_LABELS, headline, figures, step, needed)
 
 
@@ -235,10 +290,14 @@ def _figures(evidence: Evidence) -> Iterator[str]:
         beyond = f"unknown, because {metrics[name].reason}" if metrics[name].value is None else _figure(metrics[name])
         yield f"It gives the people's level on {_percent(exact)} of {counted(exact.n, 'case')}; {kappa} is {beyond}."
         recalls = [(words, metrics[recall]) for recall, words in evidence.recalls.items() if metrics[recall].n]
-        yield f"Recall: {'; '.join(f'{words} {_percent(each)} of {each.n:,}' for words, each in recalls)}."
+        halves = ", with a case halved where its raters differ" * bool(
+            np.ptp(evidence.people.side.medians, axis=0).any()
+        )
+        yield f"Recall{halves}: {'; '.join(f'{words} {_percent(each)} of {each.n:,}' for words, each in recalls)}."
         yield from _beside_a_rater(evidence, kappa)
     yield from _pass_rate(evidence)
     lost = {"that the judge gave no level": exact.failed, "on which the raters tied": exact.excluded.get(TIE, 0)}
+    lost["of levels that were labelled out of proportion"] = exact.excluded.get(OVERSAMPLED, 0)
     yield from (f"This leaves out {counted(count, 'labelled case')} {why}." for why, count in lost.items() if count)
 
 

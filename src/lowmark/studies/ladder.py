@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from lowmark import stats
-from lowmark.config.capabilities import capabilities_of
 from lowmark.config.catalogue import MODEL
-from lowmark.config.schema import Spec
+from lowmark.config.origin import reporting_of
+from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.core.case import Case, as_posed, case_from_row
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.ladder import Ladder, Rung
@@ -34,15 +34,13 @@ def joined(ladders: Sequence[Ladder]) -> Ladder:
     return Ladder(list(rungs.values()), template if templates else None, any(each.from_gold for each in ladders))
 
 
-def only_for(ladder: Ladder, capabilities: Sequence[str]) -> Ladder:
-    """The same, for the cases that have one of these. Without any, for all."""
+def only_for(ladder: Ladder, scorer: ScorerEntry) -> Ladder:
+    """The same, for the cases that the scorer applies to."""
 
     def limited(rung: Rung) -> Rung:
-        return replace(
-            rung, change=lambda case: rung.change(case) if capabilities_of(case.metadata) & {*capabilities} else None
-        )
+        return replace(rung, change=lambda case: rung.change(case) if scorer.applies_to(case.metadata) else None)
 
-    return replace(ladder, rungs=list(map(limited, ladder.rungs))) if capabilities else ladder
+    return replace(ladder, rungs=list(map(limited, ladder.rungs)))
 
 
 def climbed(cases: Iterable[Mapping[str, Any]], ladder: Ladder, grouping: list[str]) -> Iterator[dict[str, Any]]:
@@ -145,6 +143,6 @@ def _is_full(result: Mapping[str, Any], spec: Spec) -> bool:
     return all(
         result["scores"][s.id].get("value", best) == best
         for s in spec.scorers
-        if not s.is_model and not s.is_origin
+        if not s.is_model and reporting_of(s).grades_output
         for best in [s.scale.max if isinstance(s.scale, Bounded) else s.scale.levels[-1]]
     )

@@ -1,6 +1,7 @@
 """A finished run as a subject, with the labels that it has and those that are added to it."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
@@ -16,9 +17,10 @@ from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.core.text import fold
 from lowmark.files import strict_json
 from lowmark.files.table import Table, name_in, place_of, read_table
+from lowmark.files.writing import UnwritableError, locked, write_whole
 from lowmark.run.comparisons import comparisons_of
 from lowmark.run.coverage import partial_notes
-from lowmark.run.folder import STUDIES, UnwritableError, locked, read_document, read_rows, write_whole
+from lowmark.run.folder import STUDIES, read_document, read_rows
 from lowmark.run.holdout import Holdout
 from lowmark.run.label_columns import LabelOptions
 from lowmark.run.labels import Label, LabelReader
@@ -30,6 +32,7 @@ from lowmark.studies.scales import ScaleOptions, undeclared_scale, with_scales
 from lowmark.studies.subject import Subject
 
 _ADDED = Path(STUDIES, "labels.jsonl")
+_COPY = re.compile(r"^copy of | ?\(\d+\)$|[ _-]+(?:copy(?: \d+)?|v\d+|final)$", re.IGNORECASE)
 _HOLDOUT = Path(STUDIES, "holdout.json")
 
 
@@ -37,6 +40,7 @@ _HOLDOUT = Path(STUDIES, "holdout.json")
 class _HandedIn:
     rows: Sequence[dict[str, Any]]
     unnamed: Collection[str]
+    numbered: Collection[str]
     columns: str
     place: Place
 
@@ -169,6 +173,7 @@ class StoredRun(Stored):
                 name: spelt[fold(name)] for name in {row["rater"] for row in table.rows} - names if fold(name) in spelt
             }
             notes += [f"Read as one rater: {excerpt(old)}, {excerpt(new)}." for new, old in known.items()]
+            _refuse_a_copy(table, latest)
             for row in table.rows:
                 rater = known.get(row["rater"], row["rater"])
                 earlier = latest.get((row["id"], row["scale"], rater))
@@ -177,6 +182,13 @@ class StoredRun(Stored):
                         f"this sheet names no rater, and differs on case {excerpt(row['id'])} from that of '{rater}'"
                     )
                     remedy = f"Say who rated it with --rated-by NAME. If it corrects that sheet, the name is {rater}."
+                    raise InputError(cause, remedy, table.place)
+                if earlier not in (None, row["level"]) and row["rater"] in table.numbered:
+                    cause = f"'{rater}' differs on case {excerpt(row['id'])} from before, and may be another person"
+                    columns = ",".join(sorted(table.numbered))
+                    remedy = (
+                        f"Put the raters' names in the header. If this corrects that table, add --raters {columns}."
+                    )
                     raise InputError(cause, remedy, table.place)
                 added += [row | {"rater": rater}] * (earlier != row["level"])
         return added
@@ -197,7 +209,9 @@ class StoredRun(Stored):
             remedy = " ".join(notes) or "Fill in the level of each case that was rated."
             raise InputError("none of these labels is for this run", remedy, place_of(table, "labels"))
         source = {"from": name, "source": digest(str(Path(str(table)).resolve()) if is_file else rows)[:12]}
-        return _HandedIn([row | source for row in rows], reader.unnamed, reader.tables[0], place_of(table, "labels"))
+        return _HandedIn(
+            [row | source for row in rows], reader.unnamed, reader.numbered, reader.tables[0], place_of(table, "labels")
+        )
 
     def _shown_columns(self) -> list[str]:
         return [column for scorer in self.spec.scorers if scorer.rubric for column in scorer.rubric.columns]
@@ -205,3 +219,12 @@ class StoredRun(Stored):
     def _reasoning(self, scorer: str, ids: set[str]) -> dict[str, str]:
         results = (result for result in self.results() if result["id"] in ids)
         return {result["id"]: result["scores"][scorer].get("reasoning") or "" for result in results}
+
+
+def _refuse_a_copy(table: _HandedIn, latest: Mapping[tuple[str, str, str], str]) -> None:
+    """`ana (1).csv` with the labels of `ana.csv` would count one person twice."""
+    for name in table.unnamed:
+        original, rows = _COPY.sub("", name), [row for row in table.rows if row["rater"] == name]
+        if original != name and rows and all(latest.get((r["id"], r["scale"], original)) == r["level"] for r in rows):
+            cause = f"this sheet names no rater, and looks like a copy of that of '{original}'"
+            raise InputError(cause, "If another person rated it, say who with --rated-by NAME.", table.place)

@@ -18,10 +18,10 @@ from lowmark.core.scale import Ordinal, position
 from lowmark.run.folder import read_rows
 from lowmark.run.gates import check_gates
 from lowmark.run.metric import Metric, Metrics, in_words
-from lowmark.run.scope import Mask, Scope
+from lowmark.run.scope import Scope
 from lowmark.run.sides import shared_cases, unusable
-from lowmark.stats.bootstrap import Floats, Units, at
-from lowmark.stats.paired import binomial_tail
+from lowmark.stats.bootstrap import Floats, Mask, Units, at
+from lowmark.stats.paired import binomial_test
 from lowmark.studies.probes import CONTROL, HUMBLE, ONLY_UPWARDS, WORDS
 
 FORMAT = "lowmark.probe/1"
@@ -69,7 +69,7 @@ def said_in(folder: Path, scorer: ScorerEntry) -> Said:
 
 def study_probes(spec: Spec, runs: Mapping[str, Mapping[str, Said]], scope: Scope, strict: bool) -> dict[str, Any]:
     """`runs` has, for each scorer, what it said under each change."""
-    pairs = {scorer.id for scorer in spec.scorers if scorer.rubric and scorer.rubric.kind == "pairwise"}
+    pairs = {scorer.id for scorer in spec.scorers if scorer.rubric and scorer.rubric.asks_both_orders}
     tested = {
         (scorer, probe): _test(probe, said, scope, scorer in pairs)
         for scorer, said in runs.items()
@@ -144,7 +144,7 @@ def _test(probe: str, said: Mapping[str, Said], scope: Scope, is_pair: bool) -> 
     units = Units(int(movable.sum()), at(clusters, movable)).independent
     if probe == "repeat":
         return _Tested(
-            metrics, binomial_tail(int(np.mean(moved != 0) * units + 1e-9), units, MOST_FLIPS), MOST_FLIPS**units
+            metrics, binomial_test(int(np.mean(moved != 0) * units + 1e-9), units, MOST_FLIPS), MOST_FLIPS**units
         )
     p = stats.sign_flip(moved, greater=probe in ONLY_UPWARDS, clusters=clusters)
     if probe not in (*ONLY_UPWARDS, "authorship") and not by_orders:

@@ -6,7 +6,8 @@ from typing import Any
 
 from lowmark.core.errors import InputError, Place, listed
 from lowmark.files import strict_json
-from lowmark.run.folder import STUDIES, locked, read_document, read_rows, write_whole
+from lowmark.files.writing import locked, write_whole
+from lowmark.run.folder import STUDIES, read_document, read_rows
 
 FORMAT = "lowmark.readings/1"
 PLAN, LABELS, DECISIONS = "readers.json", "readings.jsonl", "decisions.jsonl"

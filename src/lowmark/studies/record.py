@@ -8,8 +8,8 @@ from typing import Any
 from lowmark.config.catalogue import MODEL
 from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
+from lowmark.files.writing import write_whole
 from lowmark.run.answering_models import ANSWERED_BY
-from lowmark.run.folder import write_whole
 from lowmark.run.metric import Metrics
 from lowmark.run.validation import FOLDER, FORMAT, read_record, record_name
 from lowmark.studies.agreement import under

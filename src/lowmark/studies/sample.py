@@ -17,12 +17,13 @@ from lowmark.core.errors import InputError, Place, counted
 from lowmark.core.text import is_blank
 from lowmark.files.encoding import unreadable
 from lowmark.files.sheets import inert_cell
+from lowmark.files.writing import write_whole
 from lowmark.run.estimates import targets
-from lowmark.run.folder import write_whole
 from lowmark.run.holdout import lots
 from lowmark.run.outputs import check_folder
-from lowmark.run.scope import Mask, Scope
+from lowmark.run.scope import Scope
 from lowmark.run.sides import People, Side, shared_cases
+from lowmark.stats.bootstrap import Mask
 from lowmark.studies.subject import Subject
 
 _LEAST_PILOT = 30

@@ -105,8 +105,9 @@ def _scorer(scorer: ScorerEntry, validation: str | None, rescored: bool) -> dict
     prompts = [prompt.template for prompt in (*(scorer.prompts or ()), *(j.prompt for j in scorer.judges)) if prompt]
     return found | {
         "judges": [{"model": judge.model, "params": judge.params} for judge in scorer.judges],
-        "rubric": scorer.rubric.model_dump(exclude={"examples"}, exclude_defaults=True) | {"kind": scorer.rubric.kind},
-        "examples": len(getattr(scorer.rubric, "examples", ())),
+        "rubric": scorer.rubric.model_dump(exclude={"examples", "recorded"}, exclude_defaults=True)
+        | {"kind": scorer.rubric.kind},
+        "examples": scorer.rubric.example_count,
         "prompts": list(dict.fromkeys(prompts)),
         **scorer.model_dump(include={"repeats", "reduce", "evidence", "together", "skip_vetoed"}),
         "validation": validation,

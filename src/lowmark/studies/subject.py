@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from lowmark.config.schema import Gate
 from lowmark.core.errors import InputError, listed
@@ -10,6 +10,9 @@ from lowmark.run.comparisons import Comparisons
 from lowmark.run.holdout import Holdout
 from lowmark.run.scope import Scopes
 from lowmark.stats.bootstrap import Integers
+
+Stage = Literal["table", "run", "tuning", "saving"]
+"""What the user is doing, for the advice on what to do next: `tuning` is with some of a run's labels held out."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Subject:
     """For each table that was read, which columns were taken for what."""
     clusters: Integers | None = None
     """Where its items are known not to be independent, whatever the user says."""
+    stage: Stage = "table"
 
     def scopes(self, by: Sequence[str], cluster: str | None) -> Scopes:
         by = list(dict.fromkeys([*(gate.by for gate in self.gates if gate.by), *by]))

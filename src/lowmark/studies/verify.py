@@ -5,31 +5,33 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from lowmark.checks.registry import is_built_in
-from lowmark.checks.source import OPAQUE
+from lowmark.checks.registry import CHECKS
 from lowmark.config.catalogue import MODEL
 from lowmark.config.document import Document
 from lowmark.config.judges import At
-from lowmark.config.loading import Config, load_config
+from lowmark.config.loading import Config, load_stored_config
 from lowmark.config.names import STUDIED
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.config.scorers import Scorer, bind
 from lowmark.core.case import repeat_of
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, InputError, excerpt
-from lowmark.run.engine import Progress, score_cases, silent
+from lowmark.plugins.source import OPAQUE
+from lowmark.run.engine import score_cases
 from lowmark.run.folder import MANIFEST, read_document, read_finished, read_rows
 from lowmark.run.manifest import FROM_CASES, OF_A_CHECK
+from lowmark.run.options import Progress, no_progress
 from lowmark.run.replay import Replay
 from lowmark.run.result import RULES
 from lowmark.run.seal import SIGNATURE, file_digests, is_signed, seal_of, signed_part
 from lowmark.run.spool import Spool
 from lowmark.run.stored import MALFORMED, Stored
-from lowmark.run.stored_config import has_first_format_digests, stored_check, stored_judge
+from lowmark.run.stored_config import at_stored_address, has_first_format_digests, stored_check
 from lowmark.run.usage import add_usage
 
 FORMAT = "lowmark.verification/1"
@@ -38,7 +40,7 @@ _MOST_NAMED = 200
 _ABSENT = object()
 
 
-def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Progress = silent) -> dict[str, Any]:
+def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Progress = no_progress) -> dict[str, Any]:
     manifest = read_finished(folder)
     study = _Study(folder, manifest, allow_code)
     signature = study.check_signature(key)
@@ -52,7 +54,7 @@ def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Prog
             with study.reading("results.jsonl"):
                 study.score_again(run, config, progress)
             with study.reading("summary.json"):
-                study.sum_up_again(run)
+                study.sum_up_again(run, config)
     return {
         "format": FORMAT,
         "status": DIFFERS if study.count else OTHER_RULES if study.other_rules else VERIFIED,
@@ -120,17 +122,18 @@ class _Study:
             self.differs(MANIFEST, "the system is not the one whose digest is recorded")
 
         def binder(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
-            if not entry.uses:
-                return stored_judge(run.manifest, document, at, spec, entry)
+            if not entry.own_code:
+                return at_stored_address(run.manifest, spec, bind(document, at, spec, entry))
             recorded = run.manifest.get("checks", {}).get(entry.id)
             why = self._why_not(document, at, spec, entry, recorded, stored.get(entry.id))
             if isinstance(why, Scorer):
-                return why
+                return at_stored_address(run.manifest, spec, why)
             self.not_rescored[entry.id] = why
             reads = ("output",) if any(v["scorer"] is None for row in run.results() for v in row["vetoes"]) else ()
             return stored_check(run.manifest, entry, reads)
 
-        config, is_old = load_config(run.manifest["config"], binder=binder), has_first_format_digests(run.manifest)
+        config = self._with_stored_metrics(run, load_stored_config(run.manifest["config"], binder, self._allow_code))
+        is_old = has_first_format_digests(run.manifest)
         digests = {s.entry.id: s.first_format_digest() if is_old else s.digest for s in config.scorers}
         changed = [name for name, own in digests.items() if own != stored.get(name)]
         for name in changed:
@@ -142,11 +145,24 @@ class _Study:
             self.differs(MANIFEST, "the config is not the one whose digest is recorded")
         return config
 
+    def _with_stored_metrics(self, run: Stored, config: Config) -> Config:
+        """With the functions of only those of the user's metrics that may be run, and are as they were."""
+        functions = {}
+        for stored, now in zip(run.spec.rubric_metrics, config.spec.rubric_metrics, strict=True):
+            if stored.source and stored.name not in config.metric_functions:
+                self.notes.append(f"The metric '{stored.name}' is taken as stored: --allow-code runs its function.")
+            elif stored.source != now.source:
+                self.other_rules.append(f"The function of the metric '{stored.name}' has changed since.")
+            elif stored.source:
+                functions[stored.name] = config.metric_functions[stored.name]
+        spec = config.spec.model_copy(update={"rubric_metrics": run.spec.rubric_metrics})
+        return replace(config, spec=spec, metric_functions=functions)
+
     def _why_not(
         self, document: Document, at: At, spec: Spec, entry: ScorerEntry, recorded: Any, stored: str | None
     ) -> Scorer | str:
         """A check that can be run as it was, or why this one cannot."""
-        is_ours = is_built_in(entry.uses)
+        is_ours = CHECKS.is_built_in(entry.uses)
         if not is_ours and recorded and str(recorded["source"]).startswith("lowmark:") and ":" not in str(entry.uses):
             self.other_rules.append(f"The check of '{entry.id}' is recorded as built in, and this lowmark lacks it.")
         if not is_ours and not self._allow_code:
@@ -198,11 +214,11 @@ class _Study:
         if run.manifest["judges"] and not replay.checks_keys:
             self.notes.append("The judge's address is another here, so replies were not matched to their questions.")
 
-    def sum_up_again(self, run: Stored) -> None:
+    def sum_up_again(self, run: Stored, config: Config) -> None:
         labels = run.own_labels()
         if (digest(labels) if labels else None) != run.manifest["digests"]["labels"]:
             self.differs("labels.jsonl", "these are not the labels whose digest is recorded")
-        again = run.summarised(list(run.summary["slices"]))
+        again = run.summarised(list(run.summary["slices"]), functions=config.metric_functions)
         again["usage"] = reduce(add_usage, read_rows(self._folder / "usage.jsonl"), add_usage({}, {}))
         stored = run.summary
         if not run.has_current_statistics:

@@ -9,13 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lowmark.checks.registry import find_named
-from lowmark.checks.source import source_of
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.outcome import MALFORMED_OUTPUT
 from lowmark.core.secrets import redacted
 from lowmark.files.records import plain
 from lowmark.judging.loop import submit
+from lowmark.plugins.registry import find_named
+from lowmark.plugins.source import source_of
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, failed, unpacked
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from lowmark.config.names import USED
 from lowmark.core.case import ATTACHED, ATTEMPT, GOLD_FIELDS, OF_THE_SYSTEM, as_posed
 from lowmark.core.errors import InputError
 from lowmark.core.secrets import redacted
@@ -12,7 +13,6 @@ from lowmark.core.text import is_blank
 from lowmark.files import strict_json
 
 CRASH = "system_crash"
-USED = ("input_tokens", "output_tokens", "cost")
 _WITHHELD = (*GOLD_FIELDS, "criteria", "baseline", *OF_THE_SYSTEM)
 
 Job = dict[str, Any]

@@ -7,9 +7,10 @@ from contextlib import closing
 from itertools import islice
 from typing import IO, Any
 
+from lowmark.config.names import USED
 from lowmark.files import strict_json
 from lowmark.run.spool import Spool
-from lowmark.run.systems.job import USED, Attempt, Job, System, answered, job_of
+from lowmark.run.systems.job import Attempt, Job, System, answered, job_of
 
 _MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason", "model")
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from lowmark import stats
-from lowmark.run.metric import Metric
-from lowmark.run.systems.job import USED
-from lowmark.run.usage import total
+from lowmark.config.names import USED
+from lowmark.run.metric import Metric, total
 
 
 def performance(measurements: Iterable[Mapping[str, Any]]) -> dict[str, Metric]:

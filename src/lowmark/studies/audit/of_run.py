@@ -20,8 +20,10 @@ def facts_of_run(run: StoredRun, clinical_use: bool) -> dict[str, Fact]:
     scorers = [scorer for scorer in run.spec.scorers if run.manifest["judges"] or not scorer.is_model]
 
     def scored_by(term: str, *ours: str) -> Fact:
-        """By one of lowmark's checks or rubric kinds, or by a scorer whose names or question say so."""
-        found = next((s for s in scorers if _kind(s) in ours or pattern(term).search(_words(s))), None)
+        """By one of our checks, by a kind of rubric that counts as that, or by a scorer whose words say so."""
+        found = next(
+            (s for s in scorers if s.uses in ours or term in _terms(s) or pattern(term).search(_words(s))), None
+        )
         return Fact(True, f"scorer {found.id}") if found else Fact(False)
 
     names = " ".join(filter(None, [suite.name, suite.origin, run.manifest["name"]]))
@@ -30,12 +32,14 @@ def facts_of_run(run: StoredRun, clinical_use: bool) -> dict[str, Fact]:
     is_held_out = bool(suite.split and (pattern("contamination").search(suite.split) or fold(suite.split) == "private"))
     _, counts = np.unique([f"{row['id']} {row['scale']}" for row in run.label_rows()], return_counts=True)
     is_blind = any((run.folder / STUDIES / name).exists() for name in (PLAN, "sample.csv"))
-    has_premises = any("false_premise" in case for case in run.cases()) and any(_kind(s) == "answer" for s in scorers)
-    faithful = scored_by("faithfulness", "radiology", "errors", "claims", "numbers_supported", "quotes_verbatim")
+    has_premises = any("false_premise" in case for case in run.cases()) and any(
+        s.uses == "answer" or "false_premise" in _terms(s) for s in scorers
+    )
+    faithful = scored_by("faithfulness", "radiology", "numbers_supported", "quotes_verbatim")
     asks_support = any("supported" in _words(s) or "concluded from" in _words(s) for s in scorers if s.rubric)
     return {
         "ngram": scored_by("ngram", "surface_overlap"),
-        "clinical_metric": scored_by("clinical_metric", "radiology", "errors"),
+        "clinical_metric": scored_by("clinical_metric", "radiology"),
         "reference_standard": Fact(
             bool(
                 suite.reference
@@ -69,9 +73,10 @@ def unvalidated(run: StoredRun) -> Iterator[dict[str, str]]:
             yield claim("JUDGE_NOT_VALIDATED", True, found["text"], f"scorer {name}")
 
 
-def _kind(scorer: ScorerEntry) -> str:
-    return scorer.rubric.kind if scorer.rubric else str(scorer.uses)
+def _terms(scorer: ScorerEntry) -> tuple[str, ...]:
+    return scorer.rubric.audit_terms if scorer.rubric else ()
 
 
 def _words(scorer: ScorerEntry) -> str:
-    return f"{scorer.id} {scorer.uses or ''} {scorer.options.get('name', '')} {getattr(scorer.rubric, 'question', '')}"
+    choice = scorer.rubric and scorer.rubric.choice
+    return f"{scorer.id} {scorer.uses or ''} {scorer.options.get('name', '')} {choice.question if choice else ''}"

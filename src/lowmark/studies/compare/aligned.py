@@ -16,10 +16,10 @@ from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.outcome import NOT_SHARED
 from lowmark.run.metric import Metric
 from lowmark.run.metrics import reported
-from lowmark.run.scope import Mask, Scope, Scopes
+from lowmark.run.scope import Scope, Scopes
 from lowmark.run.series import Series, series_of
 from lowmark.run.stored import Stored
-from lowmark.stats.bootstrap import Floats, Integers, Units, at
+from lowmark.stats.bootstrap import Floats, Integers, Mask, Units, at
 from lowmark.stats.differences import difference, difference_of_shares, regrouping_test, swap_test
 
 _LOWER_IS_BETTER = re.compile(
@@ -58,7 +58,10 @@ class Shared:
         """For each run and each of its rows, the number of the shared case, or -1."""
         self.judges = all(run.manifest["judges"] for run in runs)
         self.summaries: dict[str, Summary] = {
-            summary.name: summary for run in runs for summary in reported(run.spec, run.tally, self.judges)
+            summary.name: summary
+            for run in runs
+            for summary in reported(run.spec, run.tally, self.judges)
+            if not summary.function
         }
 
     def chosen(self, names: Sequence[str]) -> list[str]:

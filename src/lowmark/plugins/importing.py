@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
-from lowmark.checks.source import is_project_file
+from lowmark.plugins.source import is_project_file
 
 PRIVATE = "_lowmark_project:"
 _added_folders: list[str] = []

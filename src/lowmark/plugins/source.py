@@ -16,6 +16,7 @@ from typing import Any
 from lowmark.core.digest import digest
 
 OPAQUE = "opaque"
+_IMPORTERS = ("import_module", "__import__", "spec_from_file_location", "run_path")
 _NOT_THE_PROJECTS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__).resolve().parents[1])
 
 
@@ -30,7 +31,7 @@ class Source:
 def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> Source:
     """Comments and layout do not count. `files` are others that it is known to read.
 
-    It is `opaque` where there is no source, or where the function carries state that its source does not show.
+    It is `opaque` where there is no source, or where the function has state or imports that its source does not show.
     """
     if isinstance(function, functools.partial):
         return Source(OPAQUE)
@@ -58,9 +59,18 @@ def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> Sourc
         used = {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
         pending += [statement for statement, names in unused if names & used]
         unused = [(statement, names) for statement, names in unused if not names & used]
+    if any(_imported_by_call(node) == "" for source in sources.values() for node in ast.walk(source)):
+        return Source(OPAQUE)
     # What these bring in or set up has no name by which a use of it could be found.
     unnamed = [statement for statement, names in unused if "*" in names or _is_guarded_import(statement)]
     return Source(digest(sorted(sources)), _imports([*sources.values(), *unnamed], Path(code.co_filename), files))
+
+
+def class_digest(defined: type) -> str:
+    """Of the whole module that defines it, and of the project's modules which that imports."""
+    if not (file := getattr(sys.modules.get(defined.__module__), "__file__", None)):
+        return OPAQUE
+    return digest([defined.__qualname__, ast.unparse(_parsed(Path(file))), imports_digest(Path(file))])
 
 
 def imports_digest(script: Path) -> str | None:
@@ -94,10 +104,21 @@ def _imported_by(code: ast.AST, file: Path) -> Iterator[Path]:
             names, level = [alias.name for alias in node.names], 0
         elif isinstance(node, ast.ImportFrom):
             names, level = [f"{node.module or ''}.{alias.name}".strip(".") for alias in node.names], node.level
+        elif name := _imported_by_call(node):
+            names, level = [name], 0
         else:
             continue
         for parts in (name.split(".") for name in names):
             yield from _files_of(parts, [str(file.parents[level - 1])] if level else _search_path(parts[0], file))
+
+
+def _imported_by_call(node: ast.AST) -> str | None:
+    """The module that a call such as `import_module("rules")` names; "" if the name is computed."""
+    if not (isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in _IMPORTERS):
+        return None
+    is_named = ast.unparse(node.func).endswith(_IMPORTERS[:2]) and node.args
+    name = node.args[0].value if is_named and isinstance(node.args[0], ast.Constant) else ""
+    return name if isinstance(name, str) and not name.startswith(".") else ""
 
 
 def _search_path(package: str, file: Path) -> list[str]:

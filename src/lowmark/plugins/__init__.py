@@ -1,0 +1,1 @@
+"""Finds, imports and identifies the code that a config names: checks, rubric kinds and metrics."""
