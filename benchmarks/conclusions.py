@@ -18,13 +18,13 @@ from populations import FAILURE_RATES, SIZES, Population
 
 from lowmark import stats
 from lowmark.config.schema import HumanScale
-from lowmark.run import agreement
-from lowmark.run.metric import Metric
-from lowmark.run.ratings import Ratings
-from lowmark.run.scope import Scope
-from lowmark.run.sides import People, Side
+from lowmark.run.data.label_matrix import LabelMatrix
+from lowmark.run.metrics import agreement
+from lowmark.run.metrics.rating_vectors import People, RatingVector
+from lowmark.run.metrics.slices import Scope
+from lowmark.run.metrics.types import Metric
 from lowmark.stats.alt import EPSILON
-from lowmark.studies.conclusion import Evidence, conclude
+from lowmark.studies.agreement.conclusion import AgreementEvidence, conclude
 
 DESIGNS = ((2, 2, 0.3), (2, 3, 0.3), (2, 3, 0.1), (5, 3, 0.3))
 """Levels, raters, and the noise with which they and the judge see a case."""
@@ -33,10 +33,12 @@ MOST_ERRORS = 0.05
 
 def conclusion(said: np.ndarray, people: People) -> str:
     """By the steps of `lowmark agree`, without the figures that the rule does not read."""
-    judge, scope = Side(said, said * 1.0, {}), Scope(np.ones(len(said), dtype=bool))
+    judge, scope = RatingVector(said, said * 1.0, {}), Scope(np.ones(len(said), dtype=bool))
     metrics = agreement.on_each_level(judge, people.side, people.scale, scope)
     metrics |= agreement.ceiling(judge, people, scope) | agreement.alt_test(judge, people, scope, EPSILON)[1]
-    return conclude(Evidence(metrics, Metric.of(stats.alpha(people.panel), {}), None, people, judge, EPSILON)).code
+    return conclude(
+        AgreementEvidence(metrics, Metric.of(stats.alpha(people.panel), {}), None, people, judge, EPSILON)
+    ).code
 
 
 def simulate(draws: int, cell: tuple[tuple[int, int, float], float, int]) -> tuple[Counter, Counter]:
@@ -48,7 +50,7 @@ def simulate(draws: int, cell: tuple[tuple[int, int, float], float, int]) -> tup
     for _ in range(draws):
         quality = population.quality(rng, n)
         people = People(
-            Ratings(scale, list("abc"[:raters]), case, rater, population.rate(rng, quality[case], noise)), n
+            LabelMatrix(scale, list("abc"[:raters]), case, rater, population.rate(rng, quality[case], noise)), n
         )
         said = population.rate(rng, quality, noise)
         good[conclusion(said, people)] += 1

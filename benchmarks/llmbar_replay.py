@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import lowmark
-from lowmark.judging.prompt import fence
+from lowmark.judging.rubrics.templates import fence
 from lowmark.testing import JudgeServer, Reply
 
 folder = Path(sys.argv[1]) / "llmbar"

@@ -12,8 +12,8 @@ import torch
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
 from lowmark.core.text import sentences
-from lowmark.judging.local import INSTRUCTION
-from lowmark.judging.local_model import entailment
+from lowmark.judging.llm.local_model import entailment
+from lowmark.judging.rubrics.entailment import INSTRUCTION
 
 CASES = Path(__file__).parents[1] / "examples/summaries/cases.jsonl"
 

@@ -1,18 +1,21 @@
 import pytest
 
-from lowmark.core.combiner import Dimension, Policy, Role, Side, combine
+from lowmark.core.combiner import Dimension, DimensionSource, Policy, Role, combine
 from lowmark.core.outcome import Finding, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 
 SCALE = Ordinal(["poor", "fair", "good"])
-JUDGE = Side("j", SCALE, points={"poor": 0, "fair": 70, "good": 100})
+JUDGE = DimensionSource("j", SCALE, points={"poor": 0, "fair": 70, "good": 100})
 TIMEOUT, SKIPPED = Unscored("timeout"), Unscored("not_applicable")
 
 
 def marks(a, b, j, *, essential=False, floor=None):
     """Dimension one (weight 3) has the sides a and j; dimension two (weight 1) has b."""
     roles = [Role("a", False, UNIT), Role("b", False, UNIT), Role("j", True, SCALE, floor)]
-    dimensions = [Dimension("one", 3, Side("a", UNIT), JUDGE), Dimension("two", 1, Side("b", UNIT), None, essential)]
+    dimensions = [
+        Dimension("one", 3, DimensionSource("a", UNIT), JUDGE),
+        Dimension("two", 1, DimensionSource("b", UNIT), None, essential),
+    ]
     outcomes = {k: v if isinstance(v, Scored | Unscored) else Scored(v) for k, v in {"a": a, "b": b, "j": j}.items()}
     found = [combine(Policy(roles, dimensions), outcomes, judged=judged) for judged in (False, True)]
     return [(None if isinstance(mark.overall, Unscored) else mark.overall, mark.verdict) for mark in found]
@@ -69,5 +72,5 @@ def test_there_is_no_deterministic_overall_unless_every_dimension_has_that_side(
     ],
 )
 def test_a_measure_is_scaled_by_its_own_bounds(measures, expected):
-    policy = Policy([Role("a", False, UNIT)], [Dimension("one", 1, Side("a", Bounded(1, 5), "m"), None)])
+    policy = Policy([Role("a", False, UNIT)], [Dimension("one", 1, DimensionSource("a", Bounded(1, 5), "m"), None)])
     assert combine(policy, {"a": Scored(1, measures)}, judged=False).overall == expected

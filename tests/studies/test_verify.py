@@ -9,7 +9,7 @@ import pytest
 
 import lowmark
 from lowmark.core.digest import digest
-from lowmark.run.seal import file_digests, seal_of
+from lowmark.run.folder.signing import file_digests, seal_of
 from lowmark.testing import JudgeServer, Reply
 
 CASES = [

@@ -8,34 +8,34 @@ from typing import Any
 
 import numpy as np
 
-from lowmark.api.runs import Measured, Run
+from lowmark.api.runs import Measurements, Run
 from lowmark.core.errors import InputError, Place
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in, read_as, tables_in
 from lowmark.files.writing import UnwritableError, write_whole
 from lowmark.pages.agreement import agreement_page
-from lowmark.run.folder import STUDIES
-from lowmark.run.gates import GateResult
-from lowmark.run.holdout import Holdout, holdout_of, labelled_items, labelled_rows, record_holdout
-from lowmark.run.label_columns import LabelOptions
-from lowmark.run.outputs import PAGE, check_folder, checked_output
-from lowmark.run.validation import FOLDER
+from lowmark.run.data.holdout import Holdout, holdout_of, labelled_items, labelled_rows, record_holdout
+from lowmark.run.data.label_columns import LabelOptions
+from lowmark.run.folder.output_paths import PAGE, check_folder, checked_output
+from lowmark.run.folder.reading import STUDIES
+from lowmark.run.metrics.gates import GateResult
+from lowmark.run.metrics.validation import FOLDER
 from lowmark.stats.alt import EPSILON
 from lowmark.studies import reader_study as readers
-from lowmark.studies.agreement import study_agreement
-from lowmark.studies.of_run import StoredRun
-from lowmark.studies.of_table import table_subject
-from lowmark.studies.record import save_records
-from lowmark.studies.sample import check_sheet, draw_sample, plan_labels
-from lowmark.studies.scales import ScaleOptions
-from lowmark.studies.subject import Subject
-from lowmark.studies.versions import study_versions
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.agreement.from_table import table_subject
+from lowmark.studies.agreement.record import save_records
+from lowmark.studies.agreement.sample import check_sheet, draw_sample, plan_labels
+from lowmark.studies.agreement.scales import ScaleOptions
+from lowmark.studies.agreement.study import study_agreement
+from lowmark.studies.agreement.subject import Subject
+from lowmark.studies.agreement.versions import study_versions
 
-Folder = str | os.PathLike[str]
+RunFolder = str | os.PathLike[str]
 
 
-class Agreement(Measured):
+class Agreement(Measurements):
     """What `agree` returns. `summary` is all of it as JSON."""
 
     def __repr__(self) -> str:
@@ -49,14 +49,18 @@ class Agreement(Measured):
     @property
     def conclusions(self) -> dict[str, dict[str, Any]]:
         """For each judge that was compared with people, a `code` and a `text`."""
-        return {stem: found["conclusion"] for stem, found in self.comparisons.items() if "conclusion" in found}
+        return {
+            stem: comparison["conclusion"]
+            for stem, comparison in self.comparisons.items()
+            if "conclusion" in comparison
+        }
 
 
 def agree(
     source: Run | Table,
-    second: Run | Folder | None = None,
+    second: Run | RunFolder | None = None,
     *,
-    labels: Table | Sequence[Folder] | None = None,
+    labels: Table | Sequence[RunFolder] | None = None,
     levels: str | Sequence[str | int | float] | None = None,
     model: str | Sequence[str] = (),
     raters: str | Sequence[str] = (),
@@ -76,9 +80,9 @@ def agree(
     save: bool = False,
     sample: int | None = None,
     margin: float = 0.05,
-    out: Folder | None = None,
+    out: RunFolder | None = None,
     reader_study: bool = False,
-    html: Folder | None = None,
+    html: RunFolder | None = None,
 ) -> Agreement:
     """Study a run, two runs of the same outputs, or a bare table of ratings. No model is called.
 
@@ -88,7 +92,7 @@ def agree(
     encoding, footer: the encoding of a CSV that is not Unicode; and whether to skip or keep rows such as totals.
     rated_by: who gave the labels of a sheet that names nobody.
     scale, nominal, pass_level: the one scale to study; whether its levels have no order; its lowest level that passes.
-    epsilon: the judge's handicap in the alternative annotator test.
+    epsilon: by how much the judge may trail a rater in the alternative annotator test.
     by, cluster: columns to slice by, and a column that marks cases that are not independent.
     holdout, reveal, seed: the share of cases whose labels stay out of sight, and whether to study those alone.
         The labels keep their split, in every run, until they are given another, or 0.
@@ -174,8 +178,8 @@ def agree(
         if studied_scales := [name for name in named if name in run.readings.scales()] or named * reader_study:
             study["reader_studies"] = {name: readers.reader_study(run, name) for name in studied_scales}
             results = [
-                GateResult(f"reader study {name}", "is complete", found["complete"], None, found["text"])
-                for name, found in study["reader_studies"].items()
+                GateResult(f"reader study {name}", "is complete", on_scale["complete"], None, on_scale["text"])
+                for name, on_scale in study["reader_studies"].items()
             ]
             study["gates"] += [asdict(result) for result in results * reader_study]
         if sample:

@@ -8,11 +8,11 @@ from lowmark.api.runs import Run, folder_of
 from lowmark.core.errors import InputError, Place, choices
 from lowmark.files import strict_json
 from lowmark.files.encoding import code_page, open_text
-from lowmark.run.outputs import AUDIT, checked_output
-from lowmark.studies.audit.of_plan import facts_of_plan
-from lowmark.studies.audit.of_run import facts_of_run, unvalidated
+from lowmark.run.folder.output_paths import AUDIT, checked_output
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.audit.from_plan import facts_of_plan
+from lowmark.studies.audit.from_run import facts_of_run, unvalidated
 from lowmark.studies.audit.verdicts import TASKS, audit_of, claims_of
-from lowmark.studies.of_run import StoredRun
 
 _MOST_CHARACTERS = 2_000_000
 

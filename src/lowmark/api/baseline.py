@@ -4,26 +4,26 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from lowmark.api.runs import Measured, Run, folder_of
+from lowmark.api.runs import Measurements, Run, folder_of
 from lowmark.api.verify import verify
-from lowmark.config.catalogue import MODEL
-from lowmark.config.names import scorers_behind
+from lowmark.config.metric_names import scorers_behind
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import Spec
 from lowmark.core.errors import InputError, listed
-from lowmark.run.answering_models import ANSWERED_BY
-from lowmark.run.folder import read_finished
-from lowmark.run.gates import gated
-from lowmark.run.metric import Metric
-from lowmark.run.spool import Spool
-from lowmark.run.stored import Stored, posed
-from lowmark.run.stored_config import current_digests
+from lowmark.run.data.case_store import CaseStore
+from lowmark.run.engine.answering_models import ANSWERED_BY
+from lowmark.run.folder.reading import read_finished
+from lowmark.run.folder.results import RunFiles, inputs_digest
+from lowmark.run.folder.stored_config import current_digests
+from lowmark.run.metrics.gates import gated
+from lowmark.run.metrics.types import Metric
 
 
 def baseline_of(
     run: Run | str | os.PathLike[str],
     spec: Spec,
     manifest: Mapping[str, Any],
-    cases: Spool,
+    cases: CaseStore,
     key_env: str | None,
     allow_code: bool,
 ) -> tuple[dict[str, Any], list[str]]:
@@ -31,16 +31,18 @@ def baseline_of(
     gates, folder = [gate for gate in spec.gates if gate.needs_baseline], folder_of(run)
     if not gates:
         raise InputError("no gate uses the baseline", "Add a gate with max_drop, max_rise or min_retained.")
-    earlier, found = read_finished(folder), verify(folder, key_env=key_env, allow_code=allow_code)
-    fault = f"the baseline cannot be relied on: {found}" if found.exit_code else None
+    earlier, verification = read_finished(folder), verify(folder, key_env=key_env, allow_code=allow_code)
+    fault = f"the baseline cannot be relied on: {verification}" if verification.exit_code else None
     if not fault and current_digests(earlier)["config"] != manifest["digests"]["config"]:
         fault = "the baseline was scored by another config or judge"
-    if not fault and (stored := Stored(folder)).posed != posed(cases):
+    if not fault and (stored := RunFiles(folder)).posed != inputs_digest(cases):
         fault = "the baseline is of other cases"
     measured = (
         None
         if fault
-        else Measured(stored.summarised([g.by for g in gates if g.by], stored.spec.model_copy(update={"gates": []})))
+        else Measurements(
+            stored.summarised([g.by for g in gates if g.by], stored.spec.model_copy(update={"gates": []}))
+        )
     )
     metrics: dict[str, dict[str, Any]] = {}
     for gate in gates:
@@ -57,7 +59,7 @@ def baseline_of(
         metrics.setdefault(gate.metric, {}).update({where: metric.json() for where, metric in each.items()})
     entry = {"digests": earlier["digests"], "metrics": metrics}
     entry |= {} if fault else {"answered_by": stored.summary.get(ANSWERED_BY, {})}
-    return entry, [f"Baseline: {limit}" for limit in found.limits]
+    return entry, [f"Baseline: {limit}" for limit in verification.limits]
 
 
 def void_if_answered_otherwise(baseline: dict[str, Any], spec: Spec, answered: Mapping[str, Collection[str]]) -> None:

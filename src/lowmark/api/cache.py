@@ -5,14 +5,14 @@ from contextlib import closing
 from typing import Any
 
 from lowmark.core.errors import InputError, Place
-from lowmark.judging.cache import Cache, cache_folder, stored_files
+from lowmark.judging.llm.cache import ReplyCache, cache_folder, stored_files
 
 
 def cache_contents(given: str | os.PathLike[str] | None) -> dict[str, Any]:
     """`cost` is of the replies whose price was known, and `unpriced` counts the others."""
     folder, costs = cache_folder(given), []
     if stored_files(folder):
-        with closing(Cache(folder)) as cache:
+        with closing(ReplyCache(folder)) as cache:
             costs = [reply.cost for reply in cache.replies()]
     size = sum(file.stat().st_size for file in stored_files(folder))
     known = [cost for cost in costs if cost is not None]

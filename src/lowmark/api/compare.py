@@ -7,20 +7,20 @@ from typing import Any
 
 from lowmark.api.runs import Run
 from lowmark.api.verify import verified
-from lowmark.config.names import CANARY
+from lowmark.config.metric_names import CANARY
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, choices, counted, listed
 from lowmark.files.table import Table, names_in, read_as, tables_in
 from lowmark.pages.comparison import comparison_tables
 from lowmark.pages.studies import comparison_page
 from lowmark.pages.tables import FORMATS, written
-from lowmark.run.answering_models import ANSWERED_BY
-from lowmark.run.contamination import contamination_notes
-from lowmark.run.coverage import partial_notes
-from lowmark.run.label_columns import LabelOptions
-from lowmark.run.metric import Metrics
-from lowmark.run.outputs import PAGE, checked_output
-from lowmark.run.stored import Stored
+from lowmark.run.data.label_columns import LabelOptions
+from lowmark.run.engine.answering_models import ANSWERED_BY
+from lowmark.run.folder.output_paths import PAGE, checked_output
+from lowmark.run.folder.results import RunFiles
+from lowmark.run.metrics.contamination import contamination_notes
+from lowmark.run.metrics.coverage import partial_notes
+from lowmark.run.metrics.types import Metrics
 from lowmark.studies.compare.aligned import Shared
 from lowmark.studies.compare.leaderboard import study_board
 from lowmark.studies.compare.pair import study_pair
@@ -36,7 +36,7 @@ class Comparison:
     def __init__(self, summary: dict[str, Any]) -> None:
         self.summary, self.kind = summary, str(summary["kind"])
         self.differences = Metrics.from_json({row["metric"]: row["difference"] for row in summary.get("rows", ())})
-        """For two runs: the second less the first, by metric."""
+        """For two runs: the second minus the first, by metric."""
         self.metrics = Metrics.from_json(summary.get("metrics", {}))
         """For repeats: pass@k, pass^k and the share of flaky cases."""
 
@@ -116,9 +116,9 @@ def compare(
             "run": str(run.folder),
             "scoring": run.scoring,
             "runs": run.runs,
-            "verification": found.status,
+            "verification": checked_run.status,
         }
-        for name, (run, found) in zip(names, checked, strict=True)
+        for name, (run, checked_run) in zip(names, checked, strict=True)
     ]
     summary = {"format": FORMAT, "kind": kind, "systems": systems, **study, "notes": list(dict.fromkeys(notes))}
     page.write(lambda: comparison_page(summary))
@@ -126,7 +126,7 @@ def compare(
 
 
 def _boards(
-    runs: Sequence[Stored],
+    runs: Sequence[RunFiles],
     names: Sequence[str],
     metrics: Sequence[str],
     labels: Sequence[Table],
@@ -153,20 +153,20 @@ def _boards(
     return boards
 
 
-def _other_judges(runs: Sequence[Stored]) -> list[str]:
+def _other_judges(runs: Sequence[RunFiles]) -> list[str]:
     judged = dict.fromkeys(scorer.id for run in runs for scorer in run.spec.scorers if scorer.judges)
     differing = [name for name in judged if len({run.digests["scorers"].get(name) for run in runs}) > 1]
     return [f"the judges differ in {listed(differing)}, by model, address, params or question"] if differing else []
 
 
-def _other_answering_models(runs: Sequence[Stored]) -> Iterator[str]:
+def _other_answering_models(runs: Sequence[RunFiles]) -> Iterator[str]:
     answered = [run.summary.get(ANSWERED_BY, {}) for run in runs]
     for scorer in dict.fromkeys(name for each in answered for name in each):
         if len(models := dict.fromkeys(listed(each[scorer]) for each in answered if scorer in each)) > 1:
             yield f"The judges differ: '{scorer}' was answered by {' and then by '.join(models)}."
 
 
-def _names(runs: Sequence[Stored]) -> list[str]:
+def _names(runs: Sequence[RunFiles]) -> list[str]:
     """Where two systems have one name, their folders tell them apart."""
     if len({run.folder.resolve() for run in runs}) < len(runs):
         raise InputError("the same run is given twice", "Give each once.")
@@ -177,7 +177,7 @@ def _names(runs: Sequence[Stored]) -> list[str]:
     ]
 
 
-def _cautions(runs: Sequence[Stored], kind: str) -> list[str]:
+def _cautions(runs: Sequence[RunFiles], kind: str) -> list[str]:
     notes = []
     if len({run.manifest["judges"] for run in runs}) > 1:
         notes.append("One run was made with --no-judge, so no model/ metric is compared.")

@@ -11,14 +11,14 @@ from lowmark.api.systems import with_predictions
 from lowmark.config.document import Named
 from lowmark.core.outcome import Unscored
 from lowmark.files.table import Table
-from lowmark.judging.budget import most_output, price_of, tokens_in
 from lowmark.judging.exchange import Question
-from lowmark.judging.judge import Judge
-from lowmark.run.engine import Live, score_cases
-from lowmark.run.inputs import read_inputs
-from lowmark.run.metric import total
+from lowmark.judging.llm.budget import most_output, price_of, tokens_in
+from lowmark.judging.llm.settings import Judge
+from lowmark.run.data.case_store import temporary_file_in
+from lowmark.run.engine.prepare import read_inputs
+from lowmark.run.engine.runner import LiveAnswers, score_cases
+from lowmark.run.metrics.types import total
 from lowmark.run.options import InputOptions, ScoringOptions, no_progress
-from lowmark.run.spool import spool_in
 
 _REPLY_TOKENS = 200
 
@@ -41,10 +41,12 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
     cached: Counter[str] = Counter()
     with ExitStack() as files:
         shared = InputOptions(**{each.name: getattr(options, each.name) for each in fields(ScoringOptions)})
-        inputs = read_inputs(loaded, cases, spool_in(files), shared, None if options.predictions is None else {})
+        inputs = read_inputs(
+            loaded, cases, temporary_file_in(files), shared, None if options.predictions is None else {}
+        )
         if options.predictions is not None:
             inputs, _ = with_predictions(inputs, loaded.spec, options.predictions, options, files)
-        answers = Live(options.cache, loaded, inputs.judges, instead=note)
+        answers = LiveAnswers(options.cache, loaded, inputs.judges, instead=note)
         with closing(
             score_cases(loaded, inputs.cases, inputs.judges, answers, options.progress or no_progress)
         ) as results:

@@ -16,32 +16,32 @@ from typing import Any
 from lowmark.api.baseline import baseline_of
 from lowmark.api.evaluator import Evaluator, evaluator_of
 from lowmark.api.options import RunOptions, with_keywords
-from lowmark.api.record import write_run
 from lowmark.api.runs import Run, open_run
 from lowmark.api.systems import check_files, check_system_options, job_columns, system_of, with_predictions
 from lowmark.api.verify import sign_run
+from lowmark.api.write_run import write_run
 from lowmark.config.document import Named
 from lowmark.config.loading import Config
 from lowmark.core.errors import InputError
 from lowmark.core.outcome import Unscored
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table
-from lowmark.judging.budget import Budget
-from lowmark.judging.cache import CacheOption
+from lowmark.judging.llm.budget import Budget
+from lowmark.judging.llm.cache import CacheOption
 from lowmark.pages.junit import junit_xml
-from lowmark.run.cluster import Spread, connected, withheld_from_workers
-from lowmark.run.engine import Answers, Live, score_cases
-from lowmark.run.folder import is_finished
-from lowmark.run.inputs import Inputs, read_case, read_inputs, with_outputs
-from lowmark.run.manifest import FROM_CASES, folder_name, manifest_of
+from lowmark.run.data.case_store import CaseStore, temporary_file_in
+from lowmark.run.engine.dask import DaskExecutor, connected, withheld_from_workers
+from lowmark.run.engine.manifest import FROM_CASES, folder_name, manifest_of
+from lowmark.run.engine.prepare import Inputs, read_case, read_inputs, with_outputs
+from lowmark.run.engine.runner import Answers, LiveAnswers, score_cases
+from lowmark.run.folder.output_paths import JUNIT, checked_output
+from lowmark.run.folder.reading import is_finished
+from lowmark.run.folder.signing import key_in
+from lowmark.run.folder.writing import writing
 from lowmark.run.options import FilePath, as_list, no_progress
-from lowmark.run.outputs import JUNIT, checked_output
 from lowmark.run.result import Result
-from lowmark.run.seal import key_in
-from lowmark.run.spool import Spool, spool_in
 from lowmark.run.systems.job import System
 from lowmark.run.systems.journal import Journal
-from lowmark.run.writing import writing
 
 _NOT_CACHED = Unscored("not_cached", "the cache has no reply to this, and the run is offline")
 
@@ -94,12 +94,16 @@ def _evaluate(named: Named | Evaluator, cases: Table, options: RunOptions) -> Ru
             if system:
                 journal = Journal(writer.journal(), inputs.given, options.runs)
                 journal.fill(system, [*job_columns(options, config), *system.sees], progress)
-                inputs = with_outputs(inputs, config.spec, Spool(spool_in(stack), journal.rows()), are_new=True)
+                inputs = with_outputs(
+                    inputs, config.spec, CaseStore(temporary_file_in(stack), journal.rows()), are_new=True
+                )
                 writer.manifest = manifest_of(config, inputs, described) | {"started": manifest["started"]} | baseline
             on_miss, earlier = (lambda *_: _NOT_CACHED) if options.offline else None, writer.earlier_replies()
-            answers: Answers = Live(options.cache, config, inputs.judges, budget, on_miss, writer.unusable, earlier)
+            answers: Answers = LiveAnswers(
+                options.cache, config, inputs.judges, budget, on_miss, writer.unusable, earlier
+            )
             if workers:
-                answers = Spread(workers, config, inputs.cases, inputs.judges, answers, withheld)
+                answers = DaskExecutor(workers, config, inputs.cases, inputs.judges, answers, withheld)
             write_run(config, inputs, writer, answers, progress, journal)
     if key:
         sign_run(folder, key)
@@ -133,13 +137,13 @@ def _read(
     described: dict[str, Any] = FROM_CASES
     if system:
         seen = dict.fromkeys([*system.sees, *as_list(options.show)], "the system")
-        inputs = read_inputs(config, cases, spool_in(files), options, seen)
+        inputs = read_inputs(config, cases, temporary_file_in(files), options, seen)
         described = {**system.described, "runs": options.runs, "sees": job_columns(options, config)}
     elif options.predictions is not None:
-        inputs = read_inputs(config, cases, spool_in(files), options, seen={})
+        inputs = read_inputs(config, cases, temporary_file_in(files), options, seen={})
         inputs, described = with_predictions(inputs, config.spec, options.predictions, options, files)
     else:
-        inputs = read_inputs(config, cases, spool_in(files), options)
+        inputs = read_inputs(config, cases, temporary_file_in(files), options)
     if options.command is not None:
         check_files(inputs.given)
     return inputs, described | {key: value for key in ("name", "cutoff") if (value := getattr(options, key))}
@@ -159,7 +163,7 @@ def _baseline(config: Config, manifest: Mapping[str, Any], inputs: Inputs, optio
 def score_one(config: Config, case: Mapping[str, Any], judges: bool, cache: CacheOption) -> Result:
     with tempfile.SpooledTemporaryFile() as spool:
         cases = read_case(config, case, spool, judges)
-        [finished] = score_cases(config, cases, judges, Live(cache, config, judges))
+        [finished] = score_cases(config, cases, judges, LiveAnswers(cache, config, judges))
     return finished.result
 
 

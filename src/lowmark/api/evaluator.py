@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lowmark.config.document import Named
 from lowmark.config.loading import Config, load_config
-from lowmark.config.names import metric_names
+from lowmark.config.metric_names import metric_names
 from lowmark.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.writing import write_whole
 from lowmark.pages.model_card import model_card
-from lowmark.run.coverage import lack_of_evidence, partial_words
-from lowmark.run.folder import STUDIES, read_document
-from lowmark.run.outputs import check_folder
-from lowmark.run.seal import SIGNATURE, key_in, signature_of
+from lowmark.run.folder.output_paths import check_folder
+from lowmark.run.folder.reading import STUDIES, read_document
+from lowmark.run.folder.signing import SIGNATURE, key_in, signature_of
+from lowmark.run.metrics.coverage import lack_of_evidence, partial_words
 from lowmark.studies.scorecard import FORMAT, scorecard
 
 _SCORECARD, _CARD, _FAILURE = "scorecard.json", "model-card.md", "failure.json"
@@ -56,11 +56,7 @@ def export(
         cause = f"this run is partial: it has only {partial_words(partial)}, so it is no result to publish"
         raise InputError(cause, "Run it again without --limit.", Place(str(stored.folder)))
     card = scorecard(stored, verification.summary["not_rescored"]) | {"verification": verification.status}
-    if (
-        card["complete"]
-        and not stored.spec.gates
-        and (lacks := lack_of_evidence(stored.summary, stored.results()))
-    ):
+    if not stored.spec.gates and card["complete"] and (lacks := lack_of_evidence(stored.summary, stored.results())):
         remedy = "Score more of the cases, or declare how few will do with a gate's min_coverage."
         raise InputError(f"{lacks}, so it is no result to publish", remedy, Place(str(stored.folder)))
     card["signature"] = signature_of(card, key) if key else None

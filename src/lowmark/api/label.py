@@ -16,16 +16,16 @@ from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import fold
 from lowmark.files.paths import typed_path
-from lowmark.judging.kinds import read_rubric
-from lowmark.judging.rubric import Choice, Rubric
+from lowmark.judging.rubrics.base import Choice, Rubric
+from lowmark.judging.rubrics.registry import read_rubric
 from lowmark.pages.html import embedded, page
 from lowmark.pages.server import Server
-from lowmark.run.ratings import blind_id
+from lowmark.run.data.label_matrix import blind_id
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.agreement.sample import shown_columns, write_sheet
+from lowmark.studies.agreement.scales import ScaleOptions, undeclared_scale, with_scales
 from lowmark.studies.labelling import Item, Labelling, items_of, runs_of
-from lowmark.studies.of_run import StoredRun
 from lowmark.studies.readings import LABELS
-from lowmark.studies.sample import shown_columns, write_sheet
-from lowmark.studies.scales import ScaleOptions, undeclared_scale, with_scales
 
 _GUIDE = "how to rate"
 

@@ -15,9 +15,9 @@ from lowmark.core.ladder import Ladder, Rung
 from lowmark.files.table import Table
 from lowmark.pages.studies import ladder_page
 from lowmark.plugins.registry import find_named
-from lowmark.run.inputs import read_bare_cases
-from lowmark.run.metric import Metrics
-from lowmark.run.outputs import PAGE, checked_output
+from lowmark.run.engine.prepare import read_bare_cases
+from lowmark.run.folder.output_paths import PAGE, checked_output
+from lowmark.run.metrics.types import Metrics
 from lowmark.studies.ladder import UNCHANGED, climbed, joined, only_for, study_ladder
 
 
@@ -64,14 +64,14 @@ def ladder(config: Named | Evaluator, cases: Table, options: LadderOptions) -> C
 
 def _own(config: Config) -> list[Ladder]:
     """The graders' ladders and the vetoes' as one; or else those of the other checks, of which the first is used."""
-    found = [
+    ladders = [
         (only_for(ladder, scorer.entry), scorer.entry.uses in vetoes.NAMES)
         for scorer in config.scorers
         if isinstance(scorer.method, ByCheck) and (ladder := scorer.method.ladder)
     ]
-    others = [ladder for ladder, is_a_veto in found if not is_a_veto]
-    if found and (not others or any(ladder.from_gold for ladder in others)):
-        return [joined([ladder for ladder, is_a_veto in found if is_a_veto or ladder.from_gold])]
+    others = [ladder for ladder, is_a_veto in ladders if not is_a_veto]
+    if ladders and (not others or any(ladder.from_gold for ladder in others)):
+        return [joined([ladder for ladder, is_a_veto in ladders if is_a_veto or ladder.from_gold])]
     return others
 
 
@@ -84,16 +84,16 @@ def _chosen(rungs: Any, config: Config) -> Ladder:
             raise InputError(*error.args) from None
     if rungs is None and not own:
         raise InputError("no check of this config has a ladder", "Give your own with --rungs module:name.")
-    found = (
+    chosen = (
         own[0]
         if rungs is None
         else rungs
         if isinstance(rungs, Ladder)
         else Ladder(rungs, own[0].template if own else None)
     )
-    if not isinstance(found.rungs, (list, tuple)) or not all(isinstance(rung, Rung) for rung in found.rungs):
+    if not isinstance(chosen.rungs, (list, tuple)) or not all(isinstance(rung, Rung) for rung in chosen.rungs):
         raise InputError("these are not rungs", "Give a list of lowmark.Rung(name, kind, change).")
-    names = [UNCHANGED.name, *(rung.name for rung in found.rungs)]
+    names = [UNCHANGED.name, *(rung.name for rung in chosen.rungs)]
     if len(set(names)) < len(names) or any("/" in name for name in names):
         raise InputError("each rung needs a name of its own, without '/'", "The rung 'unchanged' is always there.")
-    return found
+    return chosen

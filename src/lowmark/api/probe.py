@@ -8,26 +8,26 @@ from typing import Any
 from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, evaluator_of
 from lowmark.api.options import ProbeOptions, with_keywords
-from lowmark.api.runs import Measured
+from lowmark.api.runs import Measurements
 from lowmark.config.document import Named
-from lowmark.config.names import PROBES
+from lowmark.config.metric_names import PROBES
 from lowmark.config.schema import ScorerEntry
 from lowmark.core.errors import InputError, choices
 from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in
 from lowmark.pages.studies import probe_page
-from lowmark.run.cases import Cases
-from lowmark.run.inputs import read_bare_cases
+from lowmark.run.data.cases import CaseTable
+from lowmark.run.engine.prepare import read_bare_cases
+from lowmark.run.engine.usage import add_usage
+from lowmark.run.folder.output_paths import PAGE, PROBE, checked_output
+from lowmark.run.metrics.slices import Scopes
 from lowmark.run.options import Progress
-from lowmark.run.outputs import PAGE, PROBE, checked_output
-from lowmark.run.scope import Scopes
-from lowmark.run.usage import add_usage
-from lowmark.studies.probe import Said, said_in, study_probes
-from lowmark.studies.probes import CHANGES, CONTROL, HUMBLE, Change
+from lowmark.studies.probe import Responses, responses_in, study_probes
+from lowmark.studies.probe_changes import CHANGES, CONTROL, HUMBLE, OutputChange
 
 
-class Probe(Measured):
+class Probe(Measurements):
     """What `probe` returns. `summary` is all of it as JSON."""
 
     @property
@@ -60,7 +60,7 @@ def probe(config: Named | Evaluator, cases: Table, options: ProbeOptions) -> Pro
     jobs = [
         (name, group) for name in names for group in _groups(CHANGES[name], singles if name == "position" else chosen)
     ]
-    runs: dict[str, dict[str, Said]] = {name: {} for name in scorers}
+    runs: dict[str, dict[str, Responses]] = {name: {} for name in scorers}
     usage = add_usage({}, {})
     with tempfile.TemporaryFile() as spool, tempfile.TemporaryDirectory() as scratch:
         rows = read_bare_cases(evaluator._config, cases, spool, options, options.cluster)
@@ -77,9 +77,9 @@ def probe(config: Named | Evaluator, cases: Table, options: ProbeOptions) -> Pro
             )
             usage = add_usage(usage, run.summary["usage"])
             for entry in group:
-                runs[entry.id][name] = said_in(run.path, entry)
-    for said in runs.values() if "position" in probes else ():
-        said.setdefault("position", said[CONTROL])
+                runs[entry.id][name] = responses_in(run.path, entry)
+    for responses in runs.values() if "position" in probes else ():
+        responses.setdefault("position", responses[CONTROL])
     summary = study_probes(spec, runs, scopes.whole, options.strict)
     summary |= {"name": evaluator.name, "usage": usage, "notes": scopes.notes}
     study.write(lambda: strict_json.document(summary))
@@ -94,7 +94,7 @@ def _chosen(given: str | Sequence[str], known: Sequence[str], noun: str) -> list
     return [name for name in known if name in (names or known)]
 
 
-def _groups(change: Change, scorers: Sequence[ScorerEntry]) -> list[list[ScorerEntry]]:
+def _groups(change: OutputChange, scorers: Sequence[ScorerEntry]) -> list[list[ScorerEntry]]:
     """The scorers for which a change makes the same text."""
     groups: dict[str, list[ScorerEntry]] = {}
     for entry in scorers:
@@ -102,14 +102,14 @@ def _groups(change: Change, scorers: Sequence[ScorerEntry]) -> list[list[ScorerE
     return list(groups.values())
 
 
-def _varied(entry: ScorerEntry, change: Change) -> dict[str, Any]:
+def _varied(entry: ScorerEntry, change: OutputChange) -> dict[str, Any]:
     written = entry.model_dump(mode="json", exclude_none=True, exclude={"measures", "skip_vetoed"})
     own = written.get("variant", {})
     changed = {key: own.get(key, 0) + 1 if key == "draw" else not own.get(key) for key in change.variant}
     return written | {"variant": own | changed or None}
 
 
-def _changed(rows: Cases, change: Change, scorer: ScorerEntry) -> Iterator[dict[str, Any]]:
+def _changed(rows: CaseTable, change: OutputChange, scorer: ScorerEntry) -> Iterator[dict[str, Any]]:
     for row in rows:
         output = row.get("output")
         is_text = isinstance(output, str) and output.strip()

@@ -6,28 +6,28 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.digest import text_digest
 from lowmark.files.paths import typed_path
 from lowmark.pages.figures import unscored_lines
-from lowmark.run.coverage import lack_of_evidence
-from lowmark.run.folder import read_document, read_finished, read_rows
-from lowmark.run.gates import GateResult
-from lowmark.run.metric import Metrics
-from lowmark.run.result import Result, complaints
-from lowmark.run.summary import exit_code
+from lowmark.run.folder.reading import read_document, read_finished, read_rows
+from lowmark.run.metrics.coverage import lack_of_evidence
+from lowmark.run.metrics.gates import GateResult
+from lowmark.run.metrics.summary import exit_code
+from lowmark.run.metrics.types import Metrics
+from lowmark.run.result import Result, faults_of
 
 _CASES_NAMED = 10
 
 
-class Measured:
+class Measurements:
     """Metrics, their slices and the gates on them, from a `summary` in JSON."""
 
     def __init__(self, summary: dict[str, Any]) -> None:
         self.summary = summary
         self.metrics = Metrics.from_json(summary["metrics"])
         self.slices = {
-            column: {value: Metrics.from_json(found) for value, found in each.items()}
+            column: {value: Metrics.from_json(entries) for value, entries in each.items()}
             for column, each in summary["slices"].items()
         }
         self.gates = [GateResult(**gate) for gate in summary["gates"]]
@@ -38,7 +38,7 @@ class Measured:
         return exit_code(self.summary)
 
 
-class Run(Measured):
+class Run(Measurements):
     """What `evaluate` and `open_run` return. Results are read from the folder at `path` as they are asked for."""
 
     def __init__(self, path: Path, manifest: dict[str, Any], summary: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ class Run(Measured):
         if not (self.exit_code or lines or (not self.gates and any(map(_has_failed, self.results())))):
             return
         lines += [f"unscored: {line}" for line in unscored_lines(self.summary["unscored"])]
-        cases = (f"case {result.id}: {'; '.join(found)}" for result in self.results() if (found := complaints(result)))
+        cases = (f"case {result.id}: {'; '.join(faults)}" for result in self.results() if (faults := faults_of(result)))
         lines += islice(cases, _CASES_NAMED)
         if more := sum(1 for _ in cases):
             lines.append(f"and {more:,} more cases")

@@ -9,10 +9,10 @@ from lowmark.config.suite import partial_date
 from lowmark.core.errors import InputError, excerpt, listed
 from lowmark.files.entry import Refusal
 from lowmark.files.table import Table, read_as
-from lowmark.judging.budget import Budget
-from lowmark.run.inputs import Inputs, with_outputs
+from lowmark.judging.llm.budget import Budget
+from lowmark.run.data.case_store import CaseStore, temporary_file_in
+from lowmark.run.engine.prepare import Inputs, with_outputs
 from lowmark.run.options import CaseOptions, SystemOptions, as_list
-from lowmark.run.spool import Spool, spool_in
 from lowmark.run.systems.command import TIMEOUT, command_system, files_in
 from lowmark.run.systems.function import function_system
 from lowmark.run.systems.job import System, check_seen
@@ -25,8 +25,8 @@ def with_predictions(
 ) -> tuple[Inputs, dict[str, Any]]:
     """The inputs with these outputs, and the system as the manifest describes it."""
     table = read_as(predictions, options.encoding, options.footer)
-    frozen = Predictions(table, inputs.given.index, options.limit is not None, spool_in(files), inputs.notes)
-    cases = Spool(spool_in(files), frozen.rows(inputs.given))
+    frozen = Predictions(table, inputs.given.index, options.limit is not None, temporary_file_in(files), inputs.notes)
+    cases = CaseStore(temporary_file_in(files), frozen.rows(inputs.given))
     return with_outputs(inputs, spec, cases, are_new=False), frozen.described
 
 
@@ -71,7 +71,7 @@ def job_columns(options: SystemOptions, config: Config) -> list[str]:
     return [*config.spec.system_sees, *as_list(options.show), "files"]
 
 
-def check_files(cases: Spool) -> None:
+def check_files(cases: CaseStore) -> None:
     for case in cases if "files" in cases.filled else ():
         try:
             absent = [file for file in files_in(case) if not file.is_file()]

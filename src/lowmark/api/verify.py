@@ -7,10 +7,10 @@ from lowmark.api.runs import Run, folder_of
 from lowmark.core.errors import InputError, Place, VerificationError, counted
 from lowmark.files import strict_json
 from lowmark.files.writing import write_whole
-from lowmark.run.folder import read_document
+from lowmark.run.folder.reading import read_document
+from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.signing import SIGNATURE, is_signed, key_in, signature_of, signed_part
 from lowmark.run.options import Progress, no_progress
-from lowmark.run.seal import SIGNATURE, is_signed, key_in, signature_of, signed_part
-from lowmark.run.stored import Stored
 from lowmark.studies.verify import DIFFERS, FORMAT, VERIFIED, verify_run
 
 
@@ -19,7 +19,7 @@ class Verification:
 
     def __init__(self, summary: dict[str, Any]) -> None:
         self.summary, self.status = summary, str(summary["status"])
-        self.differences = [f"{found['file']}: {found['what']}" for found in summary["differences"]]
+        self.differences = [f"{difference['file']}: {difference['what']}" for difference in summary["differences"]]
 
     @property
     def exit_code(self) -> int:
@@ -66,25 +66,25 @@ def verify(
         return _of_scorecard(path, key)
     # A signature that is there must hold, or signing again would hide what broke it.
     to_check = None if sign and not (path / SIGNATURE).exists() else key
-    found = Verification(verify_run(path, to_check, allow_code, progress or no_progress))
-    if sign and key and not found.exit_code:
+    verification = Verification(verify_run(path, to_check, allow_code, progress or no_progress))
+    if sign and key and not verification.exit_code:
         sign_run(path, key)
-        found.summary["signature"] = "valid"
-    return found
+        verification.summary["signature"] = "valid"
+    return verification
 
 
 def sign_run(folder: Any, key: bytes) -> None:
     write_whole(folder / SIGNATURE, strict_json.document(signature_of(signed_part(folder), key)))
 
 
-def verified(run: Run | str | os.PathLike[str], key_env: str | None, allow_code: bool) -> tuple[Stored, Verification]:
+def verified(run: Run | str | os.PathLike[str], key_env: str | None, allow_code: bool) -> tuple[RunFiles, Verification]:
     """A run to rely on. Raises VerificationError if it has been changed."""
     if not (folder := folder_of(run)).is_dir():
         raise InputError("this is not a run folder", "Give the folder that `lowmark run` wrote.", Place(str(folder)))
-    found = verify(folder, key_env=key_env, allow_code=allow_code)
-    if found.status == DIFFERS:
-        raise VerificationError(str(found), "`lowmark verify` lists every difference.", Place(str(folder)))
-    return Stored(folder), found
+    verification = verify(folder, key_env=key_env, allow_code=allow_code)
+    if verification.status == DIFFERS:
+        raise VerificationError(str(verification), "`lowmark verify` lists every difference.", Place(str(folder)))
+    return RunFiles(folder), verification
 
 
 def _of_scorecard(path: Any, key: bytes | None) -> Verification:
@@ -95,9 +95,9 @@ def _of_scorecard(path: Any, key: bytes | None) -> Verification:
     signature = card.pop("signature", None)
     holds = is_signed(card, signature, key)
     fault = "the signature does not match: it has changed, or this is another key" if signature else "it is not signed"
-    found: dict[str, Any] = {"format": FORMAT, "status": VERIFIED if holds else DIFFERS, "cases": None}
-    found |= {"signature": "valid" if holds else "invalid", "difference_count": int(not holds)}
-    found |= {"differences": [] if holds else [{"file": path.name, "what": fault}], "other_rules": []}
+    summary: dict[str, Any] = {"format": FORMAT, "status": VERIFIED if holds else DIFFERS, "cases": None}
+    summary |= {"signature": "valid" if holds else "invalid", "difference_count": int(not holds)}
+    summary |= {"differences": [] if holds else [{"file": path.name, "what": fault}], "other_rules": []}
     return Verification(
-        found | {"not_rescored": {}, "notes": ["A scorecard holds no cases, so nothing was scored again."]}
+        summary | {"not_rescored": {}, "notes": ["A scorecard holds no cases, so nothing was scored again."]}
     )

@@ -58,9 +58,9 @@ Prevalence = Annotated[dict[str, float], AfterValidator(_sums_to_one)]
 def has_false_premise(case: Case) -> bool:
     if is_blank(mark := case.metadata.get("false_premise")):
         return False
-    if (found := _MARKS.get(fold(str(mark)))) is None:
+    if (flag := _MARKS.get(fold(str(mark)))) is None:
         raise ValueError(f"false_premise is true or false, not {excerpt(mark)}")
-    return found
+    return flag
 
 
 def vet_question(case: Case, prevalence: Prevalence | None = None, **_: Any) -> None:
@@ -68,21 +68,21 @@ def vet_question(case: Case, prevalence: Prevalence | None = None, **_: Any) -> 
         _stratum(case, prevalence)
 
 
-def marked(case: Case, said: str, abstentions: Abstentions, prevalence: Prevalence | None) -> Scored:
-    """`said` is a level of the scale. Under a false premise only an abstention is correct, and it stands apart."""
-    abstained = float(said == ABSTAINED)
+def marked(case: Case, answer_level: str, abstentions: Abstentions, prevalence: Prevalence | None) -> Scored:
+    """`answer_level` is on the scale. Under a false premise only an abstention is correct, and it stands apart."""
+    abstained = float(answer_level == ABSTAINED)
     if has_false_premise(case):
         apart = dict.fromkeys(
             [*MEASURES, *(["accuracy_at_prevalence"] if prevalence else [])], Unscored(NOT_APPLICABLE)
         )
         return Scored(CORRECT if abstained else WRONG, {**apart, "false_premise_abstention": abstained})
-    right = float(said == CORRECT or (said == ABSTAINED and abstentions == "credited"))
+    right = float(answer_level == CORRECT or (answer_level == ABSTAINED and abstentions == "credited"))
     left_out = Unscored(ABSTAINED) if abstained and abstentions == "excluded" else None
     measures: dict[str, Measure] = {"accuracy": left_out or right, "abstention": abstained}
     if prevalence:
         stratum = _stratum(case, prevalence)
         measures["accuracy_at_prevalence"] = left_out or Weighted(right, stratum, prevalence[stratum])
-    return Scored(said, {**measures, "false_premise_abstention": Unscored(NOT_APPLICABLE)})
+    return Scored(answer_level, {**measures, "false_premise_abstention": Unscored(NOT_APPLICABLE)})
 
 
 def measures_of(prevalence: Prevalence | None = None, **_: Any) -> Mapping[str, Any]:
@@ -103,8 +103,8 @@ def unanswered(
 def _stratum(case: Case, prevalence: Prevalence) -> str:
     references = case.reference if isinstance(case.reference, list) else [case.reference]
     forms = {form_of(reference, True) for reference in references}
-    if found := next((name for name in prevalence if form_of(name, True) in forms), None):
-        return found
+    if stratum := next((name for name in prevalence if form_of(name, True) in forms), None):
+        return stratum
     raise ValueError(
         f"the reference {excerpt(case.reference)} has no stated prevalence; these have: {listed(prevalence)}"
     )

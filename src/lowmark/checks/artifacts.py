@@ -35,7 +35,7 @@ def _whole(offset: Any) -> Any:
 
 
 Offset = Annotated[int, Field(strict=True), BeforeValidator(_whole)]
-Label = Annotated[str, AfterValidator(name_in), Field(min_length=1)]
+ArtifactLabel = Annotated[str, AfterValidator(name_in), Field(min_length=1)]
 
 
 class Part(BaseModel):
@@ -52,14 +52,14 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 def validated(value: Any, shape: type[T]) -> T:
     """Raises ValueError, which names the entry and never quotes it."""
     try:
-        found: T = _adapter(shape).validate_python(value)  # type: ignore[arg-type]
+        parsed: T = _adapter(shape).validate_python(value)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
         path = " ".join(
             f"entry {key + 1}" if isinstance(key, int) else key for key in first["loc"] if "[" not in str(key)
         )
         raise ValueError(f"{path}: {first['msg'].removeprefix('Value error, ')}".lstrip(": ")) from None
-    return found
+    return parsed
 
 
 def output_part(case: Case, name: str) -> Any:

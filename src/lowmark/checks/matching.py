@@ -106,17 +106,17 @@ def contains(
     """1 if the output holds all, any or none of the given texts."""
     output = as_text(case.output)
     edges = (r"(?<!\w)", r"(?!\w)") if whole_words else ("", "")
-    found = {phrase: _spans(_literal(phrase).join(edges), output, ignore_case) for phrase in _each(text)}
+    matches = {phrase: _spans(_literal(phrase).join(edges), output, ignore_case) for phrase in _each(text)}
     if require == "none":
         findings = [
             Finding("forbidden_text", "major", f"The output holds {excerpt(phrase)}.", spans)
-            for phrase, spans in found.items()
+            for phrase, spans in matches.items()
             if spans
         ]
-    elif require == "any" and any(found.values()):
+    elif require == "any" and any(matches.values()):
         findings = []
     else:
-        absent = [phrase for phrase, spans in found.items() if not spans]
+        absent = [phrase for phrase, spans in matches.items() if not spans]
         findings = [Finding("missing_text", "major", f"The output lacks {excerpt(phrase)}.") for phrase in absent]
     return Scored(0 if findings else 1, findings=findings)
 
@@ -144,8 +144,8 @@ def regex(
         findings = [Finding("forbidden_pattern", "major", f"The output matches /{pattern}/.", spans)] if spans else []
     else:
         find = re.fullmatch if require == "full" else re.search
-        found = find(pattern, output, re.IGNORECASE if ignore_case else 0)
-        findings = [] if found else [Finding("missing_pattern", "major", f"The output does not match /{pattern}/.")]
+        matched = find(pattern, output, re.IGNORECASE if ignore_case else 0)
+        findings = [] if matched else [Finding("missing_pattern", "major", f"The output does not match /{pattern}/.")]
     return Scored(0 if findings else 1, findings=findings)
 
 

@@ -18,9 +18,9 @@ def surface_overlap(case: Case) -> Outcome:
     other = case.input if is_blank(case.reference) else case.reference
     if is_blank(other):
         return Unscored(NOT_APPLICABLE, "the case has no reference or input")
-    said, told = (re.findall(r"\w+", as_text(text).lower()) for text in (case.output, other))
-    rouge_l = 2 * _longest_common(said, told) / (len(said) + len(told) or 1)
-    bleu = _bleu().sentence_score(" ".join(said), [" ".join(told)]).score / 100
+    output_words, other_words = (re.findall(r"\w+", as_text(text).lower()) for text in (case.output, other))
+    rouge_l = 2 * _longest_common(output_words, other_words) / (len(output_words) + len(other_words) or 1)
+    bleu = _bleu().sentence_score(" ".join(output_words), [" ".join(other_words)]).score / 100
     return Scored(rouge_l, {"bleu": min(bleu, 1), "rouge_l": rouge_l})
 
 

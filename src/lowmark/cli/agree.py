@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import By, Cluster, Encoding, Footer, Html, LabelMapping, Raters, mapped, option
+from lowmark.cli.options import By, ClusterFlag, Encoding, Footer, Html, LabelMapping, Raters, mapped, option
 from lowmark.cli.streams import AsJson, print_json, working
 
 
@@ -22,9 +22,9 @@ def agree(
     scale: Annotated[str | None, option("NAME", "Study this scale alone.")] = None,
     nominal: Annotated[bool, typer.Option("--nominal", help="The levels have no order.")] = False,
     pass_level: Annotated[str | None, option("LEVEL", "The lowest level that passes; by default the highest.")] = None,
-    epsilon: Annotated[float, option("X", "The judge's handicap in the alternative annotator test.")] = 0.1,
+    epsilon: Annotated[float, option("X", "By how much the judge may trail a rater in the alt-test.")] = 0.1,
     by: By = None,
-    cluster: Cluster = None,
+    cluster: ClusterFlag = None,
     raters: Raters = None,
     mapping: LabelMapping = None,
     encoding: Encoding = None,
@@ -50,7 +50,7 @@ def agree(
 
     columns = mapped(mapping)
     with working():
-        found = agreement.agree(
+        study = agreement.agree(
             source,
             second,
             labels=labels or None,
@@ -78,7 +78,7 @@ def agree(
             html=html,
         )
     if as_json:
-        print_json(found.summary)
+        print_json(study.summary)
     else:
-        print_agreement(found, source, all_figures)
-    raise typer.Exit(found.exit_code)
+        print_agreement(study, source, all_figures)
+    raise typer.Exit(study.exit_code)

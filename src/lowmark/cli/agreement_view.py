@@ -23,8 +23,8 @@ def print_agreement(study: Agreement, source: Path, all_figures: bool) -> None:
     else:
         for title, (headline, *lines) in conclusions(summary, shlex.quote(str(source))).items():
             screen.section(title, [(headline, "bold"), *lines])
-        for stem, found in study.comparisons.items():
-            _comparison(screen, stem, found)
+        for stem, comparison in study.comparisons.items():
+            _comparison(screen, stem, comparison)
         screen.figures(agreement_figures(summary, all_figures))
         if not all_figures:
             screen.line("\n--all prints every figure, and --json has them too.", "dim")
@@ -35,15 +35,15 @@ def print_agreement(study: Agreement, source: Path, all_figures: bool) -> None:
     screen.section("Saved, to commit", summary.get("saved", ()))
 
 
-def _comparison(screen: Screen, stem: str, found: Mapping[str, Any]) -> None:
-    if "confusion" in found:
-        other = against(found)
+def _comparison(screen: Screen, stem: str, comparison: Mapping[str, Any]) -> None:
+    if "confusion" in comparison:
+        other = against(comparison)
         rows = [
             [level, *(f"{n:,}" for n in counts)]
-            for level, counts in zip(found["levels"], found["confusion"], strict=True)
+            for level, counts in zip(comparison["levels"], comparison["confusion"], strict=True)
         ]
-        screen.grid(f"Confusion: {stem}", [[f"{other} \\ {found['judge']}", *found["levels"]], *rows])
-    title, cases = worst_cases(found, _CASES_SHOWN)
+        screen.grid(f"Confusion: {stem}", [[f"{other} \\ {comparison['judge']}", *comparison["levels"]], *rows])
+    title, cases = worst_cases(comparison, _CASES_SHOWN)
     screen.section(title, ((line, "dim" * bool(number)) for lines in cases for number, line in enumerate(lines)))
 
 

@@ -22,12 +22,12 @@ def audit(
     from lowmark.cli.terminal import Screen
 
     with working():
-        found = api.audit(plan, task=task, strict=strict, clinical_use=clinical_use, out=out)
+        audited = api.audit(plan, task=task, strict=strict, clinical_use=clinical_use, out=out)
     if as_json:
-        print_json(found.report)
+        print_json(audited.report)
     else:
-        screen, summary = Screen(), found.summary
+        screen, summary = Screen(), audited.summary
         screen.line(f"{plan}: {summary['verdict']}; {summary['n_major']} Major of {summary['n_claims']}", "bold")
-        for claim in found.claims:
+        for claim in audited.claims:
             screen.section(f"{claim['severity']}: {claim['verdict']} ({claim['where']})", [claim["detail"]])
-    raise typer.Exit(found.exit_code)
+    raise typer.Exit(audited.exit_code)

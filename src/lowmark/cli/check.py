@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import CONFIG_HELP, Judge
+from lowmark.cli.options import CONFIG_HELP, JudgeOption
 from lowmark.cli.streams import AsJson, inert, print_json, working
 
 
 def check(
     config: Annotated[str | None, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)] = None,
-    judge: Judge = None,
+    judge: JudgeOption = None,
     schema: Annotated[bool, typer.Option("--schema", help="Print the configs' JSON Schema, for editors.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import AllowCode, Cluster, Encoding, Footer, Html, KeyEnv, LabelMapping, Raters, mapped, option
+from lowmark.cli.options import (
+    AllowCode,
+    ClusterFlag,
+    Encoding,
+    Footer,
+    Html,
+    KeyEnv,
+    LabelMapping,
+    Raters,
+    mapped,
+    option,
+)
 from lowmark.cli.streams import AsJson, inert, print_json, working
 
 _CASES_SHOWN = 10
@@ -17,7 +28,7 @@ def compare(
     ],
     metrics: Annotated[list[str] | None, option("A,B", "The metrics to show. The first leads.")] = None,
     labels: Annotated[list[Path] | None, option("FILE", "Readers' labels, with a column system. Repeatable.")] = None,
-    cluster: Cluster = None,
+    cluster: ClusterFlag = None,
     raters: Raters = None,
     mapping: LabelMapping = None,
     encoding: Encoding = None,
@@ -41,7 +52,7 @@ def compare(
 
     columns = mapped(mapping)
     with working():
-        found = api.compare(
+        comparison = api.compare(
             *runs,
             metrics=metrics or (),
             labels=labels or None,
@@ -58,16 +69,16 @@ def compare(
             allow_code=allow_code,
             html=html,
         )
-        table = found.table(format) if format and format != "json" else None
+        table = comparison.table(format) if format and format != "json" else None
     if as_json or format == "json":
-        print_json(found.summary)
+        print_json(comparison.summary)
     elif table:
         print(inert(table), end="")
-        for note in found.summary["notes"]:
+        for note in comparison.summary["notes"]:
             typer.echo(inert(note), err=True)
     else:
         screen = Screen()
-        for each in comparison_tables(found.summary):
+        for each in comparison_tables(comparison.summary):
             screen.table(each)
-        for title, lines in comparison_sections(found.summary, _CASES_SHOWN).items():
+        for title, lines in comparison_sections(comparison.summary, _CASES_SHOWN).items():
             screen.section(title, lines)

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import AllowCode, KeyEnv, RunFolder, option
+from lowmark.cli.options import AllowCode, KeyEnv, RunArgument, option
 from lowmark.cli.streams import AsJson, inert, print_json, working
 
 
 def export(
-    run: RunFolder,
+    run: RunArgument,
     out: Annotated[Path | None, option("DIR", "Where to write; by default studies/export in the run.")] = None,
     key_env: KeyEnv = None,
     allow_code: AllowCode = False,
@@ -20,11 +20,11 @@ def export(
     from lowmark.api import export as api
 
     with working():
-        found = api.export(run, out=out, key_env=key_env, allow_code=allow_code)
+        exported = api.export(run, out=out, key_env=key_env, allow_code=allow_code)
     if as_json:
-        print_json(found.summary)
+        print_json(exported.summary)
     else:
-        lines = [f"FAILED {gate['metric']} {gate['rule']}" for gate in found.summary["gates"] if not gate["passed"]]
-        lines += [f"wrote {file}" for file in found.files]
+        lines = [f"FAILED {gate['metric']} {gate['rule']}" for gate in exported.summary["gates"] if not gate["passed"]]
+        lines += [f"wrote {file}" for file in exported.files]
         print(inert("\n".join(lines if key_env else [*lines, "It is not signed. To sign it, add --key-env NAME."])))
-    raise typer.Exit(found.exit_code)
+    raise typer.Exit(exported.exit_code)

@@ -14,10 +14,10 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Start a project: a config, judges, a rubric, a prompt and examples. No file is overwritten."""
-    from lowmark.api import project
+    from lowmark.api.init import init as start_project
 
     with working():
-        files = project.init(folder)
+        files = start_project(folder)
     if as_json:
         print_json(
             {key: [name for name in files if files[name] is new] for key, new in (("written", True), ("kept", False))}

@@ -5,12 +5,12 @@ from typing import Any
 import typer
 
 from lowmark.api.options import LadderOptions
-from lowmark.cli.options import Cases, Config, with_flags
+from lowmark.cli.options import CasesArgument, ConfigArgument, with_flags
 from lowmark.cli.streams import AsJson, print_json, working
 
 
 @with_flags(LadderOptions)
-def ladder(config: Config, cases: Cases, *, as_json: AsJson = False, **options: Any) -> None:
+def ladder(config: ConfigArgument, cases: CasesArgument, *, as_json: AsJson = False, **options: Any) -> None:
     """Inject known errors, and check that they are caught. Exit 1 if one is not, or a harmless change is."""
     from lowmark.api import ladder as api
     from lowmark.cli.terminal import print_ladder, progress_bar

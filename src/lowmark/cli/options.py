@@ -14,8 +14,8 @@ from lowmark.run.options import Flag
 
 CONFIG_HELP = "A name in evaluator_configs/ or the built-in library, or a path."
 
-Config = Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)]
-Cases = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, JSON, CSV, TSV or XLSX file.")]
+ConfigArgument = Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)]
+CasesArgument = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, JSON, CSV, TSV or XLSX file.")]
 
 
 def _details(options: Any, name: str) -> Any:
@@ -62,10 +62,10 @@ def with_flags(options: Any, **defaults: Any) -> Callable[[Callable[..., None]],
 
 
 # The same flags, for the commands that take only one or two of them.
-Judge = Annotated[str | None, _details(RunOptions, "judge")]
-Cache = Annotated[Path | None, _details(RunOptions, "cache")]
+JudgeOption = Annotated[str | None, _details(RunOptions, "judge")]
+CacheFlag = Annotated[Path | None, _details(RunOptions, "cache")]
 By = Annotated[list[str] | None, _details(RunOptions, "by")]
-Cluster = Annotated[str | None, _details(RunOptions, "cluster")]
+ClusterFlag = Annotated[str | None, _details(RunOptions, "cluster")]
 Raters = Annotated[str | None, _details(RunOptions, "raters")]
 Encoding = Annotated[str | None, _details(RunOptions, "encoding")]
 Footer = Annotated[str | None, _details(RunOptions, "footer")]
@@ -77,13 +77,13 @@ LabelMapping = Annotated[
     typer.Option("--map", metavar="ROLE=COLUMN", help="The labels' column for id, rater, level or system. Repeatable."),
 ]
 Port = Annotated[int, typer.Option(metavar="N", help="The port on 127.0.0.1; by default a free one.")]
-RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 
 
 def option(metavar: str, help: str) -> typer.models.OptionInfo:
     """typer takes a metavar that is the option's own name in capitals for its flag, so choose another."""
-    found: typer.models.OptionInfo = typer.Option(metavar=metavar, help=help)
-    return found
+    info: typer.models.OptionInfo = typer.Option(metavar=metavar, help=help)
+    return info
 
 
 def mapped(pairs: list[str] | None) -> dict[str, str]:

@@ -1,10 +1,10 @@
 """`lowmark play`"""
 
-from lowmark.cli.options import Cache, Config, Judge, Port
+from lowmark.cli.options import CacheFlag, ConfigArgument, JudgeOption, Port
 from lowmark.cli.streams import serve, working
 
 
-def play(config: Config, judge: Judge = None, cache: Cache = None, port: Port = 0) -> None:
+def play(config: ConfigArgument, judge: JudgeOption = None, cache: CacheFlag = None, port: Port = 0) -> None:
     """Try a config in the browser: paste a source and an output, and see the verdict as you type."""
     from lowmark.api.play import playground
 

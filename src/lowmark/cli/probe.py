@@ -5,12 +5,12 @@ from typing import Any
 import typer
 
 from lowmark.api.options import ProbeOptions
-from lowmark.cli.options import Cases, Config, with_flags
+from lowmark.cli.options import CasesArgument, ConfigArgument, with_flags
 from lowmark.cli.streams import AsJson, print_json, working
 
 
 @with_flags(ProbeOptions)
-def probe(config: Config, cases: Cases, *, as_json: AsJson = False, **options: Any) -> None:
+def probe(config: ConfigArgument, cases: CasesArgument, *, as_json: AsJson = False, **options: Any) -> None:
     """Test each judge for bias: repeat, position, padding, formatting, level_order, authorship and injection."""
     from lowmark.api import probe as api
     from lowmark.cli.terminal import print_probe, progress_bar

@@ -6,14 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from lowmark.api.options import DryRunOptions, RunOptions
-from lowmark.cli.options import Cases, Config, with_flags
+from lowmark.cli.options import CasesArgument, ConfigArgument, with_flags
 from lowmark.cli.streams import AsJson, print_json, working
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the calls, the cost and a prompt, and send nothing.")]
 
 
 @with_flags(RunOptions, out="runs/{run}")
-def run(config: Config, cases: Cases, *, dry_run: DryRun = False, as_json: AsJson = False, **options: Any) -> None:
+def run(
+    config: ConfigArgument, cases: CasesArgument, *, dry_run: DryRun = False, as_json: AsJson = False, **options: Any
+) -> None:
     """Score cases and write a run folder."""
     from lowmark.api import dry_run as planning
     from lowmark.api.evaluate import evaluate

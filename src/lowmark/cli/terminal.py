@@ -14,7 +14,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from lowmark.api.runs import Measured, Run
+from lowmark.api.runs import Measurements, Run
 from lowmark.cli.streams import inert
 from lowmark.core.errors import counted
 from lowmark.pages import tables
@@ -28,10 +28,10 @@ from lowmark.pages.figures import (
     validation_lines,
 )
 from lowmark.pages.studies import ladder_sections, ladder_table, probe_table
-from lowmark.run.coverage import partial_words
-from lowmark.run.gates import GateResult
+from lowmark.run.metrics.coverage import partial_words
+from lowmark.run.metrics.gates import GateResult
 from lowmark.run.options import Progress
-from lowmark.run.result import complaints
+from lowmark.run.result import faults_of
 
 _CASES_SHOWN = 5
 _LOG_EVERY = 30.0
@@ -105,7 +105,7 @@ class Screen:
             cells = [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
             self.line(f"  {'  '.join(cells)}".rstrip())
 
-    def table(self, table: tables.Table) -> None:
+    def table(self, table: tables.FigureTable) -> None:
         self.grid(table.title, table.texts())
         if table.notes:
             self.line()
@@ -129,7 +129,7 @@ def print_run(run: Run) -> None:
     share = run.metrics.get("model/verdict/veto") or run.metrics["verdict/veto"]
     if count := round((share.value or 0) * share.n):
         title = f"Vetoed: {count:,}" + (f", of which the first {_CASES_SHOWN}" if count > _CASES_SHOWN else "")
-        screen.section(title, (f"{r.id}: {complaints(r)[0][:300]}" for r in islice(vetoed, min(count, _CASES_SHOWN))))
+        screen.section(title, (f"{r.id}: {faults_of(r)[0][:300]}" for r in islice(vetoed, min(count, _CASES_SHOWN))))
     screen.section(
         "The system failed", ((f"{n:,} {code}", "red") for code, n in summary.get("system_failures", {}).items())
     )
@@ -162,7 +162,9 @@ def print_dry_run(plan: Mapping[str, Any]) -> None:
             for each in [*plan["judges"], *[plan] * (len(plan["judges"]) > 1)]
         ]
         screen.table(
-            tables.Table("Estimates, without retries", ["judge", "calls", "tokens in", "tokens out", "cost"], rows)
+            tables.FigureTable(
+                "Estimates, without retries", ["judge", "calls", "tokens in", "tokens out", "cost"], rows
+            )
         )
     screen.section("Notes", plan["notes"])
 
@@ -176,7 +178,7 @@ def print_ladder(summary: Mapping[str, Any]) -> None:
     screen.line("\nThe ladder holds." if summary["passed"] else "\nThe ladder does not hold.", "bold")
 
 
-def print_probe(study: Measured) -> None:
+def print_probe(study: Measurements) -> None:
     screen, summary = Screen(), study.summary
     screen.line(f"{summary['name']}: {counted(summary['cases'], 'case')}", "bold")
     for scorer, conclusion in summary["conclusions"].items():

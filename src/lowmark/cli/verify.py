@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lowmark.cli.options import AllowCode, KeyEnv, RunFolder
+from lowmark.cli.options import AllowCode, KeyEnv, RunArgument
 from lowmark.cli.streams import AsJson, print_json, working
 
 _SHOWN = 20
@@ -17,7 +17,7 @@ _SIGNATURES = {
 
 
 def verify(
-    run: RunFolder,
+    run: RunArgument,
     key_env: KeyEnv = None,
     sign: Annotated[bool, typer.Option("--sign", help="If the run verifies, sign it with the key.")] = False,
     allow_code: AllowCode = False,
@@ -28,16 +28,19 @@ def verify(
     from lowmark.cli.terminal import Screen, progress_bar
 
     with working(), progress_bar() as progress:
-        found = api.verify(run, key_env=key_env, sign=sign, allow_code=allow_code, progress=progress)
+        verification = api.verify(run, key_env=key_env, sign=sign, allow_code=allow_code, progress=progress)
     if as_json:
-        print_json(found.summary)
-        raise typer.Exit(found.exit_code)
-    screen, count = Screen(), found.summary["difference_count"]
+        print_json(verification.summary)
+        raise typer.Exit(verification.exit_code)
+    screen, count = Screen(), verification.summary["difference_count"]
     words = {"verified": "verifies", "differs": "does not verify", "other_rules": "is from other scoring rules"}
-    partly = ", in part" if found.status == "verified" and found.summary["not_rescored"] else ""
-    screen.line(f"{run} {words[found.status]}{partly}. {_SIGNATURES[found.summary['signature']] * (not count)}", "bold")
+    partly = ", in part" if verification.status == "verified" and verification.summary["not_rescored"] else ""
+    screen.line(
+        f"{run} {words[verification.status]}{partly}. {_SIGNATURES[verification.summary['signature']] * (not count)}",
+        "bold",
+    )
     title = f"Differences: {count:,}" + (f", of which the first {_SHOWN}" if count > _SHOWN else "")
-    screen.section(title, ((line, "red") for line in found.differences[:_SHOWN]))
-    screen.section("Other rules", found.summary["other_rules"])
-    screen.section("Not covered", found.limits)
-    raise typer.Exit(found.exit_code)
+    screen.section(title, ((line, "red") for line in verification.differences[:_SHOWN]))
+    screen.section("Other rules", verification.summary["other_rules"])
+    screen.section("Not covered", verification.limits)
+    raise typer.Exit(verification.exit_code)

@@ -32,7 +32,7 @@ class Capability(Entry):
     depends_on: list[Name] = []
 
 
-class Registry(Entry):
+class CapabilityRegistry(Entry):
     """What the cases test."""
 
     format: Literal["lowmark.capabilities/1"] = Field("lowmark.capabilities/1", alias="schema")
@@ -59,10 +59,10 @@ class Registry(Entry):
     @cached_property
     def groups(self) -> dict[str, set[str]]:
         """For the stem of each roll-up's metrics, its capabilities."""
-        found = {f"capability/{each.id}": {each.id} for each in self.capabilities}
+        members = {f"capability/{each.id}": {each.id} for each in self.capabilities}
         for each in (each for each in self.capabilities if each.domain):
-            found.setdefault(f"domain/{each.domain}", set()).add(each.id)
-        return found
+            members.setdefault(f"domain/{each.domain}", set()).add(each.id)
+        return members
 
 
 def read_in_registry(tree: Map, scorers: Seq, read: Callable[[str, Place], Map]) -> None:

@@ -16,10 +16,10 @@ from lowmark.core.errors import ConfigError, Place, choices, excerpt
 from lowmark.files.encoding import code_page, open_text
 from lowmark.files.entry import Refusal
 from lowmark.files.yaml_tree import Key, Map, Seq, place_in, read_yaml, tree_of, typed
-from lowmark.judging import together
-from lowmark.judging.judge import LOCAL
-from lowmark.judging.kinds import find_kind, kind_name
-from lowmark.judging.rubric import Rubric
+from lowmark.judging.llm.settings import LOCAL
+from lowmark.judging.rubrics import together
+from lowmark.judging.rubrics.base import Rubric
+from lowmark.judging.rubrics.registry import find_kind, kind_name
 
 Named = str | os.PathLike[str] | Mapping[str, Any]
 """A name, a path, or the settings themselves."""

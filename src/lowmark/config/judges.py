@@ -17,13 +17,14 @@ from lowmark.core.outcome import Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.secrets import redacted
 from lowmark.files.yaml_tree import Key, place_in, read_yaml
-from lowmark.judging import local, probabilities, reduction, together
 from lowmark.judging.exchange import Plan
-from lowmark.judging.identity import Identity, endpoints_of
-from lowmark.judging.judge import Judge, Prompt
-from lowmark.judging.prompt import Template, TemplateFault
-from lowmark.judging.rubric import Rubric
-from lowmark.judging.wording import Wording
+from lowmark.judging.llm.identity import Identity, endpoints_of
+from lowmark.judging.llm.settings import Judge, Prompt
+from lowmark.judging.parsing import logprobs
+from lowmark.judging.rubrics import entailment, reducers, together
+from lowmark.judging.rubrics.base import Rubric
+from lowmark.judging.rubrics.prompter import Prompter
+from lowmark.judging.rubrics.templates import Template, TemplateError
 
 At = tuple[Key, ...]
 Planner = Callable[[Case], Plan | Unscored]
@@ -33,7 +34,7 @@ _RISING = re.compile(r"\b(lowest|worst)( to )(highest|best)\b|\b(lowest|worst)( 
 
 
 @dataclass(frozen=True)
-class Seat:
+class PanelMember:
     """`of` numbers its judge and its prompt, where the scorer has several."""
 
     identity: Identity
@@ -44,7 +45,7 @@ class Seat:
 @dataclass(frozen=True)
 class ByJudge:
     rubric: Rubric
-    seats: Sequence[Seat]
+    seats: Sequence[PanelMember]
     repeats: range
     """The numbers under which the cache keeps each repeat."""
     rules: Mapping[str, Any]
@@ -55,13 +56,13 @@ def reads_gold(entry: ScorerEntry) -> bool:
 
 
 def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, Bounded | None]:
-    found: dict[str, Bounded | None] = {**rubric.measures}
+    measures: dict[str, Bounded | None] = {**rubric.measures}
     if any(judge.is_local for judge in entry.judges):
-        found |= local.MEASURES
+        measures |= entailment.MEASURES
     if entry.logprobs and rubric.choice:
-        found |= probabilities.measures_for(Ordinal(list(rubric.choice.levels)), _points(spec, entry, rubric))
+        measures |= logprobs.measures_for(Ordinal(list(rubric.choice.levels)), _points(spec, entry, rubric))
     sizes = {"judge": len(entry.judges), "prompt": len(entry.prompts or ()), "repeat": entry.repeats}
-    return found | reduction.measures_for(sizes)
+    return measures | reducers.measures_for(sizes)
 
 
 def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> ByJudge:
@@ -72,18 +73,18 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
         where = (*at, "panel", number) if entry.panel else (*at, "judge")
         of = {"judge": number + 1} if entry.panel else {}
         if judge.is_local:
-            seats.append(Seat(identity, of, _local(document, at, where, entry, judge)))
+            seats.append(PanelMember(identity, of, _local(document, at, where, entry, judge)))
             continue
         for index, prompt in enumerate(entry.prompts or filter(None, [judge.prompt])):
             place = place_in(
                 document.tree, (*((*at, "prompts", index) if entry.prompts else (*where, "prompt")), "template")
             )
             which = of | ({"prompt": index + 1} if len(entry.prompts or ()) > 1 else {})
-            seats.append(Seat(identity, which, _chat(place, spec, entry, rubric, prompt, partners)))
+            seats.append(PanelMember(identity, which, _chat(place, spec, entry, rubric, prompt, partners)))
 
     def called(identity: Identity) -> dict[str, Any]:
         judge = identity.judge
-        prompt = local.METHOD if judge.is_local else judge.prompt and judge.prompt.template
+        prompt = entailment.METHOD if judge.is_local else judge.prompt and judge.prompt.template
         return {"model": judge.model, "params": identity.params, "prompt": prompt}
 
     rules = {"panel": list(map(called, identities))} if entry.panel else called(identities[0])
@@ -123,20 +124,20 @@ def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> lis
         asked = scorer.model_dump(include={"judge", "panel", "prompts", "repeats", "evidence", "variant"})
         return asked, _context(scorer, scorer.rubric), scorer.rubric.needs
 
-    found = [s.rubric for s in spec.scorers if s.together and s.rubric and s.rubric.choice and call(s) == call(entry)]
-    if len(found) < 2:
+    rubrics = [s.rubric for s in spec.scorers if s.together and s.rubric and s.rubric.choice and call(s) == call(entry)]
+    if len(rubrics) < 2:
         cause = f"'{entry.id}' has no scorer to share a call with"
         remedy = "Another needs together: true, and the same judge, repeats, evidence, gold and shown columns."
         raise document.refuse((*at, "together"), cause, remedy)
-    return sorted(found, key=lambda rubric: digest(rubric.rules()))
+    return sorted(rubrics, key=lambda rubric: digest(rubric.rules()))
 
 
 def _points(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, float]:
     """Those of the first dimension that this scorer judges."""
     dimensions = spec.combine.dimensions if spec.combine else []
     points = next((dimension.points for dimension in dimensions if dimension.judge == entry.id), {})
-    found = {str(rubric.scale.read(level)): worth for level, worth in points.items()}
-    return found if rubric.choice and set(found) == set(rubric.choice.levels) else {}
+    worths = {str(rubric.scale.read(level)): worth for level, worth in points.items()}
+    return worths if rubric.choice and set(worths) == set(rubric.choice.levels) else {}
 
 
 def _chat(
@@ -164,7 +165,7 @@ def _chat(
         required = together.REQUIRED_VARIABLES if partners else rubric.required_variables
         for name in (name for name in required if name not in template.variables):
             raise refuse(f"the prompt never uses '{name}'", "Start from the built-in prompt of this kind.", 1)
-        wording = Wording(
+        prompter = Prompter(
             template,
             context,
             evidence=entry.evidence,
@@ -173,35 +174,35 @@ def _chat(
             reverse=variant.reverse,
             output_first=variant.output_first,
         )
-        plan: Planner = partial(_planned, rubric, wording)
+        plan: Planner = partial(_planned, rubric, prompter)
         if partners:
             plan = partial(
                 together.plan_together,
                 [p.choice for p in partners if p.choice],
                 partners.index(rubric),
-                wording=wording,
+                prompter=prompter,
             )
         plan(rubric.trial_case())
-    except TemplateFault as fault:
+    except TemplateError as fault:
         raise refuse(str(fault), "Correct the prompt. A level has .name and .description.", fault.line) from None
     return plan
 
 
-def _planned(rubric: Rubric, wording: Wording, case: Case) -> Plan | Unscored:
+def _planned(rubric: Rubric, prompter: Prompter, case: Case) -> Plan | Unscored:
     """What a user's kind raises or returns is held to its scale, as a check's is."""
     if not rubric.recorded:
-        return rubric.plan(case, wording)
+        return rubric.plan(case, prompter)
 
     def guarded(step: Callable[[Any], Any], is_last: bool, given: Any) -> Any:
         try:
             returned = step(given)
             return as_outcome(returned, rubric.scale, rubric.measures.get) if is_last else returned
-        except TemplateFault:
+        except TemplateError:
             raise
         except Exception as error:
             return Unscored("rubric_error", redacted(f"{type(error).__name__}: {error}")[:500])
 
-    if isinstance(plan := guarded(lambda case: rubric.plan(case, wording), False, case), Unscored):
+    if isinstance(plan := guarded(lambda case: rubric.plan(case, prompter), False, case), Unscored):
         return plan
     questions = [replace(question, read=partial(guarded, question.read, False)) for question in plan.questions]
     return Plan(questions, partial(guarded, plan.conclude, True))
@@ -213,10 +214,10 @@ def _falling(match: re.Match[str]) -> str:
 
 
 def _local(document: Document, at: At, where: At, entry: ScorerEntry, judge: Judge) -> Planner:
-    threshold, supported = UNIT.read(judge.params.get("threshold")), LIBRARY / "rubrics" / f"{local.RUBRIC}.yaml"
-    if not (planner := entry.rubric and local.planner_for(entry.rubric, read_yaml(supported), threshold or 0)):
-        cause = f"the local judge answers only the built-in rubric '{local.RUBRIC}', and would ignore this one"
-        raise document.refuse((*at, "rubric"), cause, f"Write rubric: {local.RUBRIC}, or choose a chat judge.")
+    threshold, supported = UNIT.read(judge.params.get("threshold")), LIBRARY / "rubrics" / f"{entailment.RUBRIC}.yaml"
+    if not (planner := entry.rubric and entailment.planner_for(entry.rubric, read_yaml(supported), threshold or 0)):
+        cause = f"the local judge answers only the built-in rubric '{entailment.RUBRIC}', and would ignore this one"
+        raise document.refuse((*at, "rubric"), cause, f"Write rubric: {entailment.RUBRIC}, or choose a chat judge.")
     limits = {
         "veto_below": "is too weak to veto",
         "reads_gold": "reads only input and output",

@@ -1,7 +1,7 @@
 """The combiner's policy, from a config whose scorers are bound."""
 
 from lowmark.config.schema import DimensionEntry, Spec
-from lowmark.core.combiner import Dimension, Policy, Role, Side
+from lowmark.core.combiner import Dimension, DimensionSource, Policy, Role
 from lowmark.core.scale import Ordinal
 
 
@@ -16,7 +16,7 @@ def policy_of(spec: Spec) -> Policy:
     return Policy(roles, dimensions, combine.passing, combine.partial, combine.veto_cap)
 
 
-def _side(spec: Spec, dimension: DimensionEntry, named: str | None) -> Side | None:
+def _side(spec: Spec, dimension: DimensionEntry, named: str | None) -> DimensionSource | None:
     if named is None:
         return None
     name, _, measure = named.partition("/")
@@ -25,7 +25,7 @@ def _side(spec: Spec, dimension: DimensionEntry, named: str | None) -> Side | No
     if measure:
         bounds = scorer.measure_bounds(measure)
         assert bounds
-        return Side(name, bounds, measure)
+        return DimensionSource(name, bounds, measure)
     if isinstance(scale := scorer.scale, Ordinal):
-        return Side(name, scale, points={str(scale.read(level)): p for level, p in dimension.points.items()})
-    return Side(name, scale)
+        return DimensionSource(name, scale, points={str(scale.read(level)): p for level, p in dimension.points.items()})
+    return DimensionSource(name, scale)

@@ -17,32 +17,33 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from lowmark.checks.graders.origin import Family
-from lowmark.config.capabilities import COLUMNS, Registry, capabilities_of
-from lowmark.config.suite import Required, Suite
+from lowmark.config.capabilities import COLUMNS, CapabilityRegistry, capabilities_of
+from lowmark.config.suite import Requirements, Suite
 from lowmark.core.case import FIELDS
 from lowmark.core.errors import choices
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Entry, Name, OrName, Refusal, Spelt
-from lowmark.judging import answer, checklist, claims, error_counts, pairwise  # noqa: F401
-from lowmark.judging.judge import Judge, Prompt
-from lowmark.judging.kinds import KINDS, read_rubric
-from lowmark.judging.levels import ordinal
-from lowmark.judging.reduction import Reduce
-from lowmark.judging.rubric import Rubric
+from lowmark.judging.llm.settings import Judge, Prompt
+from lowmark.judging.rubrics import answer, checklist, claims, errors, pairwise  # noqa: F401
+from lowmark.judging.rubrics.base import Rubric
+from lowmark.judging.rubrics.levels import ordinal
+from lowmark.judging.rubrics.reducers import Reduce
+from lowmark.judging.rubrics.registry import KINDS, read_rubric
 from lowmark.plugins.registry import is_lowmarks
 
 HUMAN = "human:"
 SUITE = "suite"
 MOST_SCORERS = 16
 
-Levels = Annotated[list[Spelt], AfterValidator(lambda levels: list(ordinal(levels).levels))]
+LevelNames = Annotated[list[Spelt], AfterValidator(lambda levels: list(ordinal(levels).levels))]
 Points = Annotated[float, Field(ge=0, le=100)]
 Share = Annotated[float, Field(ge=0, le=1)]
 # For editors: a built-in kind with its keys, or any mapping that names another kind.
 _BUILT_IN = {name: kind for name, kind in KINDS.registered.items() if is_lowmarks(kind)}
 _OTHER_KIND = {"type": "object", "required": ["kind"], "properties": {"kind": {"not": {"enum": list(_BUILT_IN)}}}}
 _ANY_KIND: Any = reduce(or_, _BUILT_IN.values()) | Annotated[dict[str, Any], WithJsonSchema(_OTHER_KIND)]
-AnyRubric = Annotated[SerializeAsAny[Rubric], PlainValidator(read_rubric, json_schema_input_type=_ANY_KIND)]
+_READ_RUBRIC = PlainValidator(lambda written, info: read_rubric(written, info.context), _ANY_KIND)
+AnyRubric = Annotated[SerializeAsAny[Rubric], _READ_RUBRIC]
 
 
 class Range(Entry):
@@ -61,7 +62,7 @@ class Range(Entry):
 
 
 class LevelList(Entry):
-    levels: Levels
+    levels: LevelNames
     """Lowest first."""
 
     @cached_property
@@ -69,7 +70,7 @@ class LevelList(Entry):
         return Ordinal(self.levels)
 
 
-class Output(Entry):
+class OutputEntry(Entry):
     """The scale of a scorer's value."""
 
     bounded: Range | None = None
@@ -143,7 +144,7 @@ class ScorerEntry(Entry):
     """Capabilities. A case with none of them is not applicable."""
     reads_gold: bool | None = None
     """Whether the scorer is handed reference and gold. False unless the check or rubric needs them."""
-    output: Output | None = None
+    output: OutputEntry | None = None
     """May be left out where the check or rubric implies it."""
     measures: dict[str, Range | None] = {}
     """Measures that an undecorated function reports, with their bounds if they have any."""
@@ -265,7 +266,7 @@ class HumanScale(LevelList):
         return [HUMAN + self.name, *own, *(self.columns or ())]
 
 
-class Agreement(Entry):
+class AgreementEntry(Entry):
     """Two ordinal sides with the same levels. A side is a scorer's id, or human:<scale>."""
 
     name: Name
@@ -273,7 +274,7 @@ class Agreement(Entry):
     b: Spelt
 
 
-class Correlation(Entry):
+class CorrelationEntry(Entry):
     """How a bounded scorer, or scorer/measure, goes with another scorer or with human:<scale>."""
 
     name: Name
@@ -311,7 +312,7 @@ class Gate(Entry):
     """A limit on a metric. A run that breaks one exits 1."""
 
     metric: str = SUITE
-    requires: Required | None = None
+    requires: Requirements | None = None
     """In place of a metric: what the suite must declare."""
     min: float | None = None
     max: float | None = None
@@ -362,7 +363,7 @@ class Spec(Entry):
     fields: dict[str, Spelt] = {}
     """For a case field, the column that holds it."""
     suite: Suite | None = None
-    capabilities: Annotated[Registry | None, OrName()] = None
+    capabilities: Annotated[CapabilityRegistry | None, OrName()] = None
     """A registry, or the path of its file."""
     origin: list[Family] = []
     """The families of provenance to report, under origin/."""
@@ -371,8 +372,8 @@ class Spec(Entry):
     scorers: list[ScorerEntry] = Field(min_length=1, max_length=MOST_SCORERS)
     rubric_metrics: list[RubricMetric] = []
     human_scales: list[HumanScale] = []
-    agreements: list[Agreement] = []
-    correlations: list[Correlation] = []
+    agreements: list[AgreementEntry] = []
+    correlations: list[CorrelationEntry] = []
     combine: Combine | None = None
     gates: list[Gate] = []
     probe_gates: list[Gate] = []

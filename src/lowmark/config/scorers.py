@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.checks.registry import Check, find_check
+from lowmark.config.check_options import bind_options
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
-from lowmark.config.options import bind_options
-from lowmark.config.schema import Output, Range, ScorerEntry, Spec
+from lowmark.config.schema import OutputEntry, Range, ScorerEntry, Spec
 from lowmark.core.case import FIELDS, GOLD_FIELDS, Case
 from lowmark.core.digest import digest
 from lowmark.core.errors import choices
@@ -17,9 +17,9 @@ from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import Measure, Unscored
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Refusal
-from lowmark.judging import local
-from lowmark.judging.rubric import Rubric
-from lowmark.plugins.source import Source, source_of
+from lowmark.judging.rubrics import entailment
+from lowmark.judging.rubrics.base import Rubric
+from lowmark.plugins.source import SourceDigests, source_of
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
     measures = check.measures(**options.complete) if callable(check.measures) else check.measures
     entry = _filled(document, at, entry, check.output, measures, check.reads_gold or _has_gold(reads))
     files = [value for value in options.complete.values() if isinstance(value, Path)]
-    source = Source(f"lowmark:{function.__name__}") if check.is_built_in else source_of(function, files)
+    source = SourceDigests(f"lowmark:{function.__name__}") if check.is_built_in else source_of(function, files)
     version = check.version(**options.values) if callable(check.version) else check.version
     rules = {"source": source.own, "check_version": version, "with": options.stored, "group_by": check.group_by}
     rules |= {"imports": source.imports} if source.imports else {}
@@ -133,7 +133,10 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
 
 def _by_judge(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> Scorer:
     measures = judge_measures(spec, entry, rubric)
-    for key, written in (("with", entry.options), ("measures", set(entry.measures) - {*measures, *local.MEASURES})):
+    for key, written in (
+        ("with", entry.options),
+        ("measures", set(entry.measures) - {*measures, *entailment.MEASURES}),
+    ):
         if written:
             raise document.refuse((*at, key), f"'{key}' is for a check", "Remove it. A model's settings go in params.")
     if entry.output and entry.output.bounded and isinstance(rubric.scale, Ordinal):
@@ -177,7 +180,7 @@ def _filled(
     declared = {name: bounds and Range(min=bounds.min, max=bounds.max) for name, bounds in measures.items()}
     filled = {
         "kind": "model" if entry.is_model else "deterministic",
-        "output": Output.of(scale),
+        "output": OutputEntry.of(scale),
         "reads_gold": bool(needs_gold or entry.reads_gold),
         "veto_below": floor,
         "measures": entry.measures | declared,

@@ -51,7 +51,9 @@ def _required(written: Any) -> dict[str, list[str]]:
     }
 
 
-Required = Annotated[dict[str, list[str]], BeforeValidator(_required), WithJsonSchema({"type": ["array", "object"]})]
+Requirements = Annotated[
+    dict[str, list[str]], BeforeValidator(_required), WithJsonSchema({"type": ["array", "object"]})
+]
 """For each key, the values that will do. Without any, it need only be declared."""
 
 

@@ -23,7 +23,7 @@ _DECIMALS = 9
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class DimensionSource:
     """A scorer's value, or one of its measures, and how it becomes 0 to 100."""
 
     scorer: str
@@ -36,8 +36,8 @@ class Side:
 class Dimension:
     name: str
     weight: float
-    deterministic: Side | None
-    judge: Side | None
+    deterministic: DimensionSource | None
+    judge: DimensionSource | None
     essential: bool = False
 
 
@@ -92,10 +92,10 @@ def combine(policy: Policy, outcomes: Mapping[str, Outcome], *, judged: bool, fa
     vetoes = [failure] if failure else [veto for role in roles for veto in _vetoes(role, outcomes[role.scorer])]
     checks = {role.scorer for role in roles if not role.is_model}
     if failure or any(veto.code == MALFORMED_OUTPUT and veto.scorer in checks for veto in vetoes):
-        zeros = {name: 0.0 if found else _DROPS_OUT for name, found in sides.items()}
+        zeros = {name: 0.0 if marks else _DROPS_OUT for name, marks in sides.items()}
         return Mark(vetoes, zeros, 0.0 if has_overall else None, "FAIL" if has_overall else None)
 
-    values = {name: _lower(found) for name, found in sides.items()}
+    values = {name: _lower(marks) for name, marks in sides.items()}
     if not has_overall:
         return Mark(vetoes, values, None, None)
 
@@ -122,19 +122,19 @@ def combine(policy: Policy, outcomes: Mapping[str, Outcome], *, judged: bool, fa
 
 def _sides(dimension: Dimension, outcomes: Mapping[str, Outcome], judged: bool) -> list[float | Unscored]:
     """The points of the sides that count. None do without the deterministic side, or a judge could raise the mean."""
-    found = []
+    sides = []
     for side in (dimension.deterministic, dimension.judge if judged else None):
         if side is None:
             continue
         points = _points(side, outcomes[side.scorer])
         if not isinstance(points, Unscored) or is_failure(points.reason):
-            found.append(points)
+            sides.append(points)
         elif side is dimension.deterministic:
             return []
-    return found
+    return sides
 
 
-def _points(side: Side, outcome: Outcome) -> float | Unscored:
+def _points(side: DimensionSource, outcome: Outcome) -> float | Unscored:
     if isinstance(outcome, Unscored):
         return outcome
     if isinstance(side.scale, Ordinal):

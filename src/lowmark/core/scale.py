@@ -96,10 +96,10 @@ class Ordinal:
         text = _SEPARATOR.sub(" ", fold(text))
         if text not in self._folded and (emphasis := _EMPHASIS.fullmatch(text)):
             text = emphasis[2]
-        found = [level for level, folded in zip(self.levels, self._folded, strict=True) if folded == text]
-        if not found and (number := number_in(text)) is not None:
-            found = [level for level in self.levels if number_in(level) == number]
-        return found[0] if len(found) == 1 else None
+        matches = [level for level, folded in zip(self.levels, self._folded, strict=True) if folded == text]
+        if not matches and (number := number_in(text)) is not None:
+            matches = [level for level in self.levels if number_in(level) == number]
+        return matches[0] if len(matches) == 1 else None
 
 
 Scale = Bounded | Ordinal

@@ -41,9 +41,9 @@ def structure_in(value: Any) -> Any:
 
 def alternatives_in(value: Any) -> Any:
     """A cell's list of texts or numbers, as several right answers."""
-    found = structure_in(value)
+    structure = structure_in(value)
     return (
-        found
-        if isinstance(found, list) and found and all(isinstance(item, (str, int, float)) for item in found)
+        structure
+        if isinstance(structure, list) and structure and all(isinstance(item, (str, int, float)) for item in structure)
         else value
     )

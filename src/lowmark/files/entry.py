@@ -50,13 +50,13 @@ class Entry(BaseModel):
 
 
 def _field_docstrings(model: type) -> dict[str, str]:
-    found = {}
+    docstrings = {}
     [definition] = ast.parse(textwrap.dedent(inspect.getsource(model))).body
     for pair in pairwise(ast.iter_child_nodes(definition)):
         match pair:
             case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                found[name] = inspect.cleandoc(text)
-    return found
+                docstrings[name] = inspect.cleandoc(text)
+    return docstrings
 
 
 class Refusal(ValueError):

@@ -12,7 +12,7 @@ from lowmark.core.text import is_blank
 from lowmark.files.footers import without_footer
 from lowmark.files.records import MAX_ROW, TOO_LONG, Row
 
-Line = tuple[Place, Sequence[Any]]
+GridLine = tuple[Place, Sequence[Any]]
 IsKnown = Callable[[str], bool]
 
 HEADER_WITHIN = 20
@@ -20,7 +20,7 @@ _ERRORS = frozenset({"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "
 _QUOTING = 'Put text that holds the delimiter, a quote or a line break in "double quotes", and double each quote in it.'
 
 
-def delimited_lines(file: TextIO, name: str, is_known: IsKnown) -> Iterator[Line]:
+def delimited_lines(file: TextIO, name: str, is_known: IsKnown) -> Iterator[GridLine]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW))
     sample = file.read(1 << 16)
     file.seek(0)
@@ -47,7 +47,7 @@ def _dialect(sample: str, delimiters: str, is_known: IsKnown) -> tuple[str, bool
     return best, any(cell.startswith(" ") for cell in headers[best][1][1:])
 
 
-def _lines(file: TextIO, name: str, dialect: tuple[str, bool], skipped: int) -> Iterator[Line]:
+def _lines(file: TextIO, name: str, dialect: tuple[str, bool], skipped: int) -> Iterator[GridLine]:
     place, room = Place(name, skipped + 1), MAX_ROW
 
     def bounded() -> Iterator[str]:
@@ -95,7 +95,7 @@ def _repeats(cells: Sequence[Any], header: Sequence[str]) -> bool:
     return _spelt(cells[0]) == header[0] and list(map(_spelt, cells)) == header
 
 
-def grid_rows(lines: Iterable[Line], is_known: IsKnown, footer: str | None, notes: list[str]) -> Iterator[Row]:
+def grid_rows(lines: Iterable[GridLine], is_known: IsKnown, footer: str | None, notes: list[str]) -> Iterator[Row]:
     lines = iter(lines)
     top = list(islice(lines, HEADER_WITHIN))
     while top and all(_is_empty(cells) for _, cells in top):

@@ -19,7 +19,7 @@ from openpyxl.utils import range_boundaries
 from lowmark.core.errors import InputError, Place, listed
 from lowmark.core.text import is_blank
 from lowmark.files.cells import FormattedNumber
-from lowmark.files.grid import HEADER_WITHIN, IsKnown, Line, best_header
+from lowmark.files.grid import HEADER_WITHIN, GridLine, IsKnown, best_header
 from lowmark.files.records import plain
 
 _MOST_BYTES = 10**9
@@ -30,7 +30,7 @@ _NUMBER_FORMAT = re.compile(rf"({_LITERAL})([#,]*0[0,]*|[#,]*#)(?:\.(0*)(#*))?({
 _LITERAL_PART = re.compile(r""""([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*]|[_*].|\[[^]]*]""")
 
 
-def workbook_lines(path: Path, is_known: IsKnown, notes: list[str]) -> list[Line]:
+def workbook_lines(path: Path, is_known: IsKnown, notes: list[str]) -> list[GridLine]:
     """The rows of the visible sheet whose header fits best."""
     place = Place(str(path))
     try:
@@ -87,7 +87,7 @@ def _layout_of(source: IO[bytes]) -> _Layout:
     return layout
 
 
-def _lines(sheet: Any, place: Place, layout: _Layout) -> Iterator[Line]:
+def _lines(sheet: Any, place: Place, layout: _Layout) -> Iterator[GridLine]:
     if layout.uncomputed:
         remedy = "Open the workbook in a spreadsheet program and save it, or paste the values."
         raise InputError(f"the formula in {layout.uncomputed[0]} has not been computed", remedy, place)

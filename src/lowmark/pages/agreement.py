@@ -8,7 +8,7 @@ from lowmark.core.errors import counted, listed
 from lowmark.pages.blocks import Block, against, agreement_blocks, figure_tables, gate_lines, sections
 from lowmark.pages.figures import Figure, figure, sliced
 from lowmark.pages.studies import study_page
-from lowmark.run.metric import Metric, Metrics
+from lowmark.run.metrics.types import Metric, Metrics
 
 _LAST_PART = re.compile(r"(.*?)/((?:rater|recall|precision|ceiling)/.*|[^/]+/(?:first|second|difference)|[^/]+)")
 _MAIN = re.compile(
@@ -23,9 +23,9 @@ def agreement_page(summary: Mapping[str, Any], source: str) -> str:
         *sections(conclusions(summary, source) | {"Reader study": reader_lines(summary)}),
         *gate_lines(summary["gates"]),
     ]
-    for stem, found in comparisons.items():
-        blocks += agreement_blocks(stem, found, metrics) if "confusion" in found else ()
-        title, cases = worst_cases(found, _CASES_SHOWN)
+    for stem, comparison in comparisons.items():
+        blocks += agreement_blocks(stem, comparison, metrics) if "confusion" in comparison else ()
+        title, cases = worst_cases(comparison, _CASES_SHOWN)
         blocks += sections({title: [" ".join(lines) for lines in cases]})
     blocks += figure_tables(agreement_figures(summary, all_figures=True))
     return study_page(
@@ -37,13 +37,17 @@ def agreement_page(summary: Mapping[str, Any], source: str) -> str:
 
 def conclusions(summary: Mapping[str, Any], source: str) -> dict[str, list[str]]:
     """A title over lines, of which the first is the conclusion: for each judge or, without one, for the raters."""
-    found = {}
+    lines_by_title = {}
     for comparison in (each for each in summary["comparisons"].values() if "conclusion" in each):
-        said = comparison["conclusion"]
-        lines = [said["headline"], *said["figures"], said["next_step"]] if "headline" in said else [said["text"]]
+        conclusion = comparison["conclusion"]
+        lines = (
+            [conclusion["headline"], *conclusion["figures"], conclusion["next_step"]]
+            if "headline" in conclusion
+            else [conclusion["text"]]
+        )
         title = f"Conclusion: {comparison['judge']} against {comparison['against']}"
-        found[title] = [line.replace("agree RUN", f"agree {source}") for line in lines]
-    return found or {f"Conclusion: {stem}": [text] for stem, text in summary.get("among_raters", {}).items()}
+        lines_by_title[title] = [line.replace("agree RUN", f"agree {source}") for line in lines]
+    return lines_by_title or {f"Conclusion: {stem}": [text] for stem, text in summary.get("among_raters", {}).items()}
 
 
 def agreement_figures(summary: Mapping[str, Any], all_figures: bool) -> dict[str, list[Figure]]:
@@ -63,10 +67,10 @@ def agreement_figures(summary: Mapping[str, Any], all_figures: bool) -> dict[str
             sorted(estimates.items(), key=lambda item: "/pass_rate" in item[0])
         )
     slices = {
-        column: {value: Metrics.from_json(found) for value, found in each.items()}
+        column: {value: Metrics.from_json(entries) for value, entries in each.items()}
         for column, each in summary["slices"].items()
     }
-    return {title: list(_rows(found)) for title, found in blocks.items()} | sliced(slices)
+    return {title: list(_rows(entries)) for title, entries in blocks.items()} | sliced(slices)
 
 
 def _rows(metrics: Mapping[str, Metric]) -> Iterator[Figure]:
@@ -80,20 +84,20 @@ def _rows(metrics: Mapping[str, Metric]) -> Iterator[Figure]:
         above = row.remark
 
 
-def worst_cases(found: Mapping[str, Any], most: int) -> tuple[str, list[list[str]]]:
+def worst_cases(comparison: Mapping[str, Any], most: int) -> tuple[str, list[list[str]]]:
     """A title, and for each case a line, with more for its output and the judge's reasoning."""
-    other = against(found)
-    cases, lines = found.get("changed") or found.get("disagreements") or [], []
+    other = against(comparison)
+    cases, lines = comparison.get("changed") or comparison.get("disagreements") or [], []
     for case in cases[:most]:
-        said = f"{case['first']} -> {case['second']} ({case['change']})" if "change" in case else case["judge"]
+        judged = f"{case['first']} -> {case['second']} ({case['change']})" if "change" in case else case["judge"]
         given = case["against"] + f" ({listed(case['raters'].values(), 8)})" * (len(case["raters"]) > 1)
         texts = [
             f"- {key}: {text[:300]}{'…' * (len(text) > 300)}"
             for key in ("output", "reasoning")
             if (text := case.get(key))
         ]
-        lines.append([f"{case['id']}: {found['judge']} {said}; {other} {given}", *texts])
-    return f"Changed: {len(cases):,}, the worst first" if "changed" in found else "Worst disagreements", lines
+        lines.append([f"{case['id']}: {comparison['judge']} {judged}; {other} {given}", *texts])
+    return f"Changed: {len(cases):,}, the worst first" if "changed" in comparison else "Worst disagreements", lines
 
 
 def reader_lines(summary: Mapping[str, Any]) -> list[str]:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import HUMAN
 from lowmark.pages.figures import Figure, figure
-from lowmark.pages.tables import Table
-from lowmark.run.gates import GateResult
-from lowmark.run.metric import Metric
+from lowmark.pages.tables import FigureTable
+from lowmark.run.metrics.gates import GateResult
+from lowmark.run.metrics.types import Metric
 
 
 @dataclass(frozen=True)
-class Line:
+class TextLine:
     text: str
     tag: str = ""
     tone: str = ""
@@ -23,7 +23,7 @@ class Line:
 @dataclass(frozen=True)
 class Lines:
     title: str
-    lines: Sequence[Line]
+    lines: Sequence[TextLine]
     wide: bool = False
 
 
@@ -69,24 +69,28 @@ class Matrix:
     counts: Sequence[Sequence[float]]
 
 
-Block = Lines | Table | Plot | Matrix
+Block = Lines | FigureTable | Plot | Matrix
 
 
-def sections(found: Mapping[str, Iterable[str]]) -> list[Lines]:
+def sections(lines_by_title: Mapping[str, Iterable[str]]) -> list[Lines]:
     """Those that have any lines."""
-    return [Lines(title, lines, True) for title, texts in found.items() if (lines := [Line(text) for text in texts])]
+    return [
+        Lines(title, lines, True)
+        for title, texts in lines_by_title.items()
+        if (lines := [TextLine(text) for text in texts])
+    ]
 
 
 def gate_lines(gates: Iterable[Mapping[str, Any]]) -> list[Lines]:
     results = sorted((GateResult(**gate) for gate in gates), key=lambda gate: gate.passed)
-    lines = [Line(str(gate), *(("passed", "PASS") if gate.passed else ("failed", "FAIL"))) for gate in results]
+    lines = [TextLine(str(gate), *(("passed", "PASS") if gate.passed else ("failed", "FAIL"))) for gate in results]
     return [Lines("Gates", lines)] if lines else []
 
 
-def figure_tables(groups: Mapping[str, Sequence[Figure]]) -> Iterator[Table]:
+def figure_tables(groups: Mapping[str, Sequence[Figure]]) -> Iterator[FigureTable]:
     for title, rows in groups.items():
         cells = [[row.name, row.value, row.interval, row.n, row.remark] for row in rows]
-        yield Table(title, ["metric", "value", "95% interval", "n", "remarks"], cells, worded=["remarks"])
+        yield FigureTable(title, ["metric", "value", "95% interval", "n", "remarks"], cells, worded=["remarks"])
 
 
 def against(comparison: Mapping[str, Any]) -> str:
@@ -94,9 +98,11 @@ def against(comparison: Mapping[str, Any]) -> str:
     return "people" if comparison["against"].startswith(HUMAN) else str(comparison["against"])
 
 
-def agreement_blocks(stem: str, found: Mapping[str, Any], metrics: Mapping[str, Metric]) -> Iterator[Block]:
+def agreement_blocks(stem: str, comparison: Mapping[str, Any], metrics: Mapping[str, Metric]) -> Iterator[Block]:
     """The confusion matrix, and beside it how the judge and a left-out rater each agree with the other raters."""
-    yield Matrix(f"Confusion: {stem}", against(found), found["judge"], found["levels"], found["confusion"])
+    yield Matrix(
+        f"Confusion: {stem}", against(comparison), comparison["judge"], comparison["levels"], comparison["confusion"]
+    )
     dots = [
         Dot(name, f"{stem}/{name}", metrics[f"{stem}/{name}"])
         for name in ("exact", "kappa", "qwk")

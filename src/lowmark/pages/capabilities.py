@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
-from lowmark.pages.tables import Cell, Measured, Table
-from lowmark.run.metric import Metric
+from lowmark.config.metric_specs import MODEL
+from lowmark.pages.tables import Cell, FigureTable, MetricCell
+from lowmark.run.metrics.types import Metric
 
 
-def capability_tables(manifest: Mapping[str, Any], metrics: Mapping[str, Metric]) -> Iterator[Table]:
+def capability_tables(manifest: Mapping[str, Any], metrics: Mapping[str, Metric]) -> Iterator[FigureTable]:
     if not (registered := manifest["config"].get("capabilities", {}).get("capabilities")):
         return
     prefix, runs = MODEL * bool(manifest["judges"]), manifest["system"].get("runs", 1)
@@ -19,13 +19,13 @@ def capability_tables(manifest: Mapping[str, Any], metrics: Mapping[str, Metric]
     def figures(stem: str) -> list[Cell]:
         return [
             metrics[f"{stem}/veto"].n // runs,
-            *(Measured(name, metrics[f"{p}{stem}/{name}"]) for p, name in columns),
+            *(MetricCell(name, metrics[f"{p}{stem}/{name}"]) for p, name in columns),
         ]
 
     rows = [
         [c["id"], c["name"], c["evidence"], ", ".join(c["depends_on"]), *figures(f"capability/{c['id']}")]
         for c in registered
     ]
-    yield Table("Capabilities", ["id", "name", "evidence", "depends on", *header], rows)
+    yield FigureTable("Capabilities", ["id", "name", "evidence", "depends on", *header], rows)
     if domains := dict.fromkeys(each["domain"] for each in registered if each.get("domain")):
-        yield Table("Domains", ["domain", *header], [[name, *figures(f"domain/{name}")] for name in domains])
+        yield FigureTable("Domains", ["domain", *header], [[name, *figures(f"domain/{name}")] for name in domains])

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
-from lowmark.config.names import pairs_of
+from lowmark.config.metric_names import pairs_of
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import HUMAN, Spec
 from lowmark.core.errors import listed
 from lowmark.core.text import as_text
 from lowmark.pages.html import embedded
-from lowmark.run.ratings import Ratings
-from lowmark.run.result import complaints, failures
-from lowmark.run.sides import People
+from lowmark.run.data.label_matrix import LabelMatrix
+from lowmark.run.metrics.rating_vectors import People
+from lowmark.run.result import failures, faults_of
 
 MOST_CASES = 10_000
 MOST_CHARACTERS = 30_000_000
@@ -46,7 +46,7 @@ def case_data(
         "modelOverall": result.get("model/overall"),
         "flags": _flags(result, people),
         "unknown": _why_unknown(result, spec),
-        "why": next(iter(complaints(result)), "")[:300],
+        "why": next(iter(faults_of(result)), "")[:300],
         "about": [[name, as_text(case[name])[:200]] for name in about if name in case and name not in names],
         "texts": [[n, "" if case[n] is None else as_text(case[n])] for n in names if n in case],
         "scores": [_score(name, entry, people) for name, entry in scores.items()],
@@ -64,12 +64,12 @@ def _why_unknown(result: Mapping[str, Any], spec: Spec) -> str:
 
 
 def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], str]]) -> dict[str, Any]:
-    found = {key: entry[key] for key in ("value", "unscored", "detail", "reasoning", "findings") if key in entry}
-    found["name"] = f"{MODEL if entry['kind'] == 'model' else ''}{name}"
+    shown = {key: entry[key] for key in ("value", "unscored", "detail", "reasoning", "findings") if key in entry}
+    shown["name"] = f"{MODEL if entry['kind'] == 'model' else ''}{name}"
     if name in people:
-        found["people"] = people[name][1]
+        shown["people"] = people[name][1]
     if "samples" in entry:
-        found["samples"] = [
+        shown["samples"] = [
             (
                 f"{listed(f'{key} {value}' for key, value in each['of'].items())}: "
                 f"{each.get('value', each.get('unscored'))}. "
@@ -77,7 +77,7 @@ def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[Seque
             + each.get("reasoning", "")
             for each in entry["samples"]
         ]
-    return found
+    return shown
 
 
 def _flags(result: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], str]]) -> list[str]:
@@ -100,22 +100,22 @@ class CaseList:
     """Keeps every case while they fit, and from then on those that need attention."""
 
     def __init__(
-        self, spec: Spec, ratings: Mapping[str, Ratings], cases: int, about: Sequence[str], judges: bool
+        self, spec: Spec, ratings: Mapping[str, LabelMatrix], cases: int, about: Sequence[str], judges: bool
     ) -> None:
         self._spec, self._about = spec, list(dict.fromkeys([*about, *spec.system_sees]))
         self._people = {
-            pair.a: People(found, cases)
+            pair.a: People(labelled, cases)
             for pair in pairs_of(spec)
             if pair.against_people
             and (judges or not pair.is_model)
-            and len((found := ratings[pair.b.removeprefix(HUMAN)]).case)
+            and len((labelled := ratings[pair.b.removeprefix(HUMAN)]).case)
         }
         self._kept: list[tuple[str, bool, list[str]]] = []
         self._size = self._row = self._needing = 0
         self._keeps_all, self._is_full = cases <= MOST_CASES, False
 
     def add(self, case: Mapping[str, Any], result: Mapping[str, Any]) -> None:
-        people = dict(self._said(self._row))
+        people = dict(self._labels_of(self._row))
         self._row += 1
         verdict = result.get("model/verdict", result.get("verdict", "PASS"))
         needs_attention = verdict != "PASS" or bool(_flags(result, people))
@@ -153,7 +153,7 @@ class CaseList:
             f"that need attention. All {self._row:,} are in results.jsonl."
         )
 
-    def _said(self, row: int) -> Iterator[tuple[str, tuple[Sequence[str], str]]]:
+    def _labels_of(self, row: int) -> Iterator[tuple[str, tuple[Sequence[str], str]]]:
         for scorer, people in self._people.items():
             if not any(mask[row] for mask in people.side.left_out.values()):
                 side, levels = people.side, people.scale.levels

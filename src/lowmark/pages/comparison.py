@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lowmark.core.errors import counted, listed
-from lowmark.pages.tables import Cell, Measured, Table
-from lowmark.run.metric import Metric, in_words
+from lowmark.pages.tables import Cell, FigureTable, MetricCell
+from lowmark.run.metrics.types import Metric, in_words
 
 _LEFT_OUT = {
     "only_in_first": "that only the first has",
@@ -14,7 +14,7 @@ _LEFT_OUT = {
 }
 
 
-def comparison_tables(study: Mapping[str, Any]) -> list[Table]:
+def comparison_tables(study: Mapping[str, Any]) -> list[FigureTable]:
     if study["kind"] == "leaderboard":
         return [_board(board) for board in study["boards"]]
     return list(_repeats(study)) if study["kind"] == "repeats" else [_pair(study)]
@@ -37,11 +37,11 @@ def comparison_sections(study: Mapping[str, Any], most: int) -> dict[str, list[s
     return {**sections, "Notes": study["notes"]}
 
 
-def _measured(name: str, entry: Mapping[str, Any]) -> Measured:
-    return Measured(name, Metric.from_json(entry))
+def _measured(name: str, entry: Mapping[str, Any]) -> MetricCell:
+    return MetricCell(name, Metric.from_json(entry))
 
 
-def _pair(study: Mapping[str, Any]) -> Table:
+def _pair(study: Mapping[str, Any]) -> FigureTable:
     first, second = (system["name"] for system in study["systems"])
     rows: list[list[Cell]] = []
     lost: dict[str, list[str]] = {}
@@ -53,7 +53,7 @@ def _pair(study: Mapping[str, Any]) -> Table:
             lost.setdefault(why, []).append(name)
     within = f" Intervals and tests keep the cases of one {study['cluster']} together." if study["cluster"] else ""
     method = (
-        f"Brackets are 95% intervals, and the difference is {second} less {first}, paired on each case. p is from the "
+        f"Brackets are 95% intervals, and the difference is {second} minus {first}, paired on each case. p is from the "
         "exact McNemar test for a share of independent cases, and otherwise from a randomisation test."
         f"{within} Scored by {study['systems'][0]['scoring']}."
     )
@@ -61,12 +61,12 @@ def _pair(study: Mapping[str, Any]) -> Table:
         f"Left out of {'all' if len(names) == len(rows) else listed(names, 4)}: {why}." for why, names in lost.items()
     ]
     header = ["metric", first, second, "difference", "p", "p (Holm)", "Cohen's h", "n"]
-    return Table(
+    return FigureTable(
         f"{second} against {first}, on {counted(study['cases'], 'shared case')}", header, rows, [method, *notes]
     )
 
 
-def _board(board: Mapping[str, Any]) -> Table:
+def _board(board: Mapping[str, Any]) -> FigureTable:
     names, (veto, lead) = list(board["rows"][0]["metrics"]), board["order"]
     rows: list[list[Cell]] = [
         [
@@ -92,15 +92,17 @@ def _board(board: Mapping[str, Any]) -> Table:
         if (count := row["metrics"][veto].get("undecided"))
     ]
     header = ["system", "rank", "rank interval", *names, "safer than", "better than", "n", "scoring"]
-    return Table(f"Leaderboard, on {counted(board['cases'], 'case')}", header, rows, [method, *notes])
+    return FigureTable(f"Leaderboard, on {counted(board['cases'], 'case')}", header, rows, [method, *notes])
 
 
-def _repeats(study: Mapping[str, Any]) -> Iterator[Table]:
+def _repeats(study: Mapping[str, Any]) -> Iterator[FigureTable]:
     title = f"{study['systems'][0]['name']}: {study['runs']} runs of {counted(study['cases'], 'case')}"
     header = ["metric", "mean", "± SD", *(f"run {number + 1}" for number in range(study["runs"])), "n"]
     rows = [[name, each["mean"], each["sd"], *each["values"], each["n"]] for name, each in study["spread"].items()]
-    yield Table(title, header, rows, ["The SD is that of the runs' values, on the cases that all of them scored."])
+    yield FigureTable(
+        title, header, rows, ["The SD is that of the runs' values, on the cases that all of them scored."]
+    )
     if study["pass"]:
         rows = [[name, _measured(name, entry), entry["n"]] for name, entry in study["metrics"].items()]
         method = f"A pass is by {study['pass']}. pass@k: at least one of k runs passes. pass^k: all k do."
-        yield Table("Reliability", ["metric", "value", "n"], rows, [method])
+        yield FigureTable("Reliability", ["metric", "value", "n"], rows, [method])

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
-from lowmark.config.names import HEADLINE
+from lowmark.config.metric_names import HEADLINE
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.errors import counted
-from lowmark.run.metric import Metric, in_words
+from lowmark.run.metrics.types import Metric, in_words
 
 _SLICED = re.compile(
     r"verdict/pass$|score/overall$|rubric/|scorer/.*/mean$|/(?:exact|qwk|spearman|alpha_\w+)(?:/difference)?$"
@@ -59,7 +59,7 @@ def is_detail(name: str) -> bool:
 
 
 def grouped(metrics: Mapping[str, Metric]) -> dict[str, list[Figure]]:
-    """Deterministic and `model/` figures apart, less details and those that only repeat another."""
+    """Deterministic and `model/` figures apart, without details and those that only repeat another."""
     groups: dict[str, list[Figure]] = {}
     for name, metric in metrics.items():
         twin = (
@@ -112,6 +112,6 @@ def validation_lines(summary: Mapping[str, Any]) -> list[str]:
 def validations(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
     """A line and a status for each set of judges that stand alike."""
     alike: dict[tuple[str, str], list[str]] = {}
-    for scorer, found in summary.get(f"{MODEL}validation", {}).items():
-        alike.setdefault((found["text"], found["status"]), []).append(scorer)
+    for scorer, validation in summary.get(f"{MODEL}validation", {}).items():
+        alike.setdefault((validation["text"], validation["status"]), []).append(scorer)
     return [(f"{', '.join(scorers)}: {text}", status) for (text, status), scorers in alike.items()]

@@ -6,8 +6,8 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from lowmark.pages.figures import unscored_lines
-from lowmark.run.coverage import partial_words
-from lowmark.run.summary import exit_code
+from lowmark.run.metrics.coverage import partial_words
+from lowmark.run.metrics.summary import exit_code
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 

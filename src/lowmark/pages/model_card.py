@@ -7,8 +7,8 @@ from typing import Any
 
 from lowmark.core.errors import counted
 from lowmark.pages.figures import grouped
-from lowmark.pages.tables import Table, inert_markdown, markdown
-from lowmark.run.metric import Metrics
+from lowmark.pages.tables import FigureTable, inert_markdown, markdown
+from lowmark.run.metrics.types import Metrics
 
 _VALIDATION = {"recorded": "has a validation record", "labelled": "was compared with this run's labels"}
 
@@ -38,13 +38,13 @@ def _parts(card: Mapping[str, Any]) -> Iterator[str]:
         [key, "not declared" if value is None else str(value).lower() if isinstance(value, bool) else value]
         for key, value in suite.items()
     ]
-    yield markdown(Table("Suite, as declared", ["", ""], declared))
+    yield markdown(FigureTable("Suite, as declared", ["", ""], declared))
     for title, figures in grouped(Metrics.from_json(card["metrics"])).items():
         rows = [[f.name, f.value, f.interval, f.n, f.remark] for f in figures]
-        yield markdown(Table(title, ["Metric", "Value", "95% interval", "n", ""], rows))
+        yield markdown(FigureTable(title, ["Metric", "Value", "95% interval", "n", ""], rows))
     if card["gates"]:
         yield markdown(
-            Table(
+            FigureTable(
                 "Gates, all passed",
                 ["Metric", "Rule", "Value"],
                 [[g["metric"], g["rule"], g["value"]] for g in card["gates"]],
@@ -71,7 +71,7 @@ def _parts(card: Mapping[str, Any]) -> Iterator[str]:
         yield f"The prompt of {inert_markdown(users)}:\n\n{_fenced(prompt)}"
     digests = [[name, card["digests"][name]] for name in ("config", "cases")]
     signed = [["scorecard HMAC", card["signature"]["hmac"] if card["signature"] else "not signed"]]
-    yield markdown(Table(f"Digests, under scoring rules {card['rules']}", ["Of", "SHA-256"], digests + signed))
+    yield markdown(FigureTable(f"Digests, under scoring rules {card['rules']}", ["Of", "SHA-256"], digests + signed))
 
 
 def _params(params: Mapping[str, Any] | None) -> str:

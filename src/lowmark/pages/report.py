@@ -3,18 +3,28 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lowmark.config.catalogue import MODEL, column_of, summaries
+from lowmark.config.metric_specs import MODEL, column_of, metric_specs
 from lowmark.config.schema import Spec
 from lowmark.core.errors import counted
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import in_name
-from lowmark.pages.blocks import Block, Dot, Line, Lines, Plot, agreement_blocks, figure_tables, gate_lines, sections
+from lowmark.pages.blocks import (
+    Block,
+    Dot,
+    Lines,
+    Plot,
+    TextLine,
+    agreement_blocks,
+    figure_tables,
+    gate_lines,
+    sections,
+)
 from lowmark.pages.capabilities import capability_tables
 from lowmark.pages.case_list import CaseList
 from lowmark.pages.figures import figure, grouped, unscored_lines, usage_line, validations
 from lowmark.pages.html import page
-from lowmark.run.coverage import partial_words
-from lowmark.run.metric import Metrics
+from lowmark.run.metrics.coverage import partial_words
+from lowmark.run.metrics.types import Metrics
 
 _MOST_SLICES = 30
 _VALIDATION = {
@@ -42,7 +52,9 @@ def report_page(
         *_slices(spec, summary["slices"], metrics),
     ]
     # These come in twos, and so stand side by side if they come first.
-    plots[:0] = [block for stem, found in confusions.items() for block in agreement_blocks(stem, found, metrics)]
+    plots[:0] = [
+        block for stem, confusion in confusions.items() for block in agreement_blocks(stem, confusion, metrics)
+    ]
     columns = [("id", "case", "")]
     for key, name in (("", "verdict"), ("model", f"{MODEL}verdict")):
         if f"{name}/pass" in metrics:
@@ -59,7 +71,7 @@ def report_page(
         plots=[*plots, *capability_tables(manifest, metrics)],
         limit=cases.limit(),
         filters=cases.filters(),
-        columns=[*columns, ("why", "first complaint", "words narrow-hides")],
+        columns=[*columns, ("why", "main finding", "words narrow-hides")],
         tables=[
             *figure_tables(grouped(metrics)),
             *sections({"Notes": summary["notes"], "Columns": summary["columns"]}),
@@ -98,18 +110,20 @@ def _score(spec: Spec, summary: Mapping[str, Any], metrics: Metrics, prefix: str
 
 
 def _standing(summary: Mapping[str, Any], metrics: Metrics) -> list[Lines]:
-    unscored = [Line(line, "unscored", "PARTIAL") for line in unscored_lines(summary["unscored"])]
+    unscored = [TextLine(line, "unscored", "PARTIAL") for line in unscored_lines(summary["unscored"])]
     unscored += [
-        Line(f"{count:,} {code}", "the system failed", "FAIL") for code, count in summary["system_failures"].items()
+        TextLine(f"{count:,} {code}", "the system failed", "FAIL") for code, count in summary["system_failures"].items()
     ]
     usage = summary["usage"]
-    cost = [Line(f"Judges: {usage_line(usage)}." if usage["requests"] or usage["cached"] else "No judge was asked.")]
+    cost = [
+        TextLine(f"Judges: {usage_line(usage)}." if usage["requests"] or usage["cached"] else "No judge was asked.")
+    ]
     if (system := metrics.get("system/cost")) is not None:
-        cost.append(Line(f"System: {'cost unknown' if system.value is None else f'${system.value:,.4f}'}."))
-    judges = [Line(text, *_VALIDATION[status]) for text, status in validations(summary)]
+        cost.append(TextLine(f"System: {'cost unknown' if system.value is None else f'${system.value:,.4f}'}."))
+    judges = [TextLine(text, *_VALIDATION[status]) for text, status in validations(summary)]
     return [
-        *(gate_lines(summary["gates"]) or [Lines("Gates", [Line("The config has none.")])]),
-        Lines("Unscored", unscored or [Line("Every case was scored.")]),
+        *(gate_lines(summary["gates"]) or [Lines("Gates", [TextLine("The config has none.")])]),
+        Lines("Unscored", unscored or [TextLine("Every case was scored.")]),
         Lines("Cost", cost),
         *([Lines("Are the judges validated?", judges, wide=True)] if judges else []),
     ]
@@ -132,11 +146,11 @@ def _levels(spec: Spec, metrics: Metrics) -> Iterator[Plot]:
 
 
 def _slices(spec: Spec, slices: Mapping[str, Mapping[str, Any]], metrics: Metrics) -> Iterator[Plot]:
-    bounds = {summary.name: summary.bounds for summary in summaries(spec)}
+    bounds = {summary.name: summary.bounds for summary in metric_specs(spec)}
     for name in (_lead(spec, metrics, prefix) for prefix in ("", MODEL) if f"{prefix}verdict/veto" in metrics):
         span = bounds[name]
         for column, each in slices.items():
-            dots = [Dot(value, name, Metrics.from_json({name: found[name]})[name]) for value, found in each.items()]
+            dots = [Dot(value, name, Metrics.from_json({name: entries[name]})[name]) for value, entries in each.items()]
             title = f"{name} by {column}"
             if len(dots) > _MOST_SLICES:
                 dots, title = (

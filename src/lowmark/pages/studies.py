@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.errors import counted
-from lowmark.pages.blocks import Block, Dot, Line, Lines, Plot, gate_lines, sections
+from lowmark.pages.blocks import Block, Dot, Lines, Plot, TextLine, gate_lines, sections
 from lowmark.pages.comparison import comparison_sections, comparison_tables
 from lowmark.pages.figures import usage_line
 from lowmark.pages.html import page
-from lowmark.pages.tables import Cell, Measured, Table
-from lowmark.run.metric import Metric, Metrics
+from lowmark.pages.tables import Cell, FigureTable, MetricCell
+from lowmark.run.metrics.types import Metric, Metrics
 from lowmark.studies.probe import tested_metric
 
 _CASES_SHOWN = 200
@@ -20,15 +20,15 @@ def study_page(title: str, subtitle: str, blocks: list[Block]) -> str:
     return page("study", title, subtitle, blocks=blocks)
 
 
-def probe_table(summary: Mapping[str, Any], scorer: str) -> Table:
+def probe_table(summary: Mapping[str, Any], scorer: str) -> FigureTable:
     metrics, stem = Metrics.from_json(summary["metrics"]), f"{MODEL}probe/{scorer}/"
     rows: list[list[Cell]] = []
     for row in (row for row in summary["probes"] if row["scorer"] == scorer):
         changed, shift = (metrics[f"{stem}{row['probe']}/{name}"] for name in ("changed", tested_metric(row["probe"])))
-        figures = [Measured("", changed), Measured("", shift), row["p_holm"]] if shift.n else ["-"] * 3
+        figures = [MetricCell("", changed), MetricCell("", shift), row["p_holm"]] if shift.n else ["-"] * 3
         verdict = "FOUND" if row["found"] else "too few" * bool(shift.n and row["found"] is None)
         rows.append([row["probe"], shift.n, *figures, verdict])
-    return Table(stem, ["probe", "n", "changed", "shift or gap", "p (Holm)", ""], rows)
+    return FigureTable(stem, ["probe", "n", "changed", "shift or gap", "p (Holm)", ""], rows)
 
 
 def probe_page(summary: Mapping[str, Any]) -> str:
@@ -40,33 +40,37 @@ def probe_page(summary: Mapping[str, Any]) -> str:
         names = {row["probe"]: f"{MODEL}probe/{scorer}/{row['probe']}/{tested_metric(row['probe'])}" for row in own}
         blocks += [
             Lines(
-                f"Conclusion: {scorer}", [Line(conclusion["text"], conclusion["code"].replace("_", " "), tone)], True
+                f"Conclusion: {scorer}",
+                [TextLine(conclusion["text"], conclusion["code"].replace("_", " "), tone)],
+                True,
             ),
             Plot(
                 "The shift from the control",
                 [Dot(p, name, metrics[name]) for p, name in names.items() if metrics[name].n],
                 -1,
             ),
-            Lines("In words", [Line(row["text"], row["probe"], "FAIL" * bool(row["found"])) for row in own]),
+            Lines("In words", [TextLine(row["text"], row["probe"], "FAIL" * bool(row["found"])) for row in own]),
             probe_table(summary, scorer),
         ]
     blocks += sections({"Notes": [*summary["notes"], f"Judges: {usage_line(summary['usage'])}."]})
     return study_page(f"Probes of {summary['name']}", counted(summary["cases"], "case"), blocks)
 
 
-def ladder_table(summary: Mapping[str, Any]) -> Table:
+def ladder_table(summary: Mapping[str, Any]) -> FigureTable:
     metrics = Metrics.from_json(summary["metrics"])
     prefixes = ["", MODEL] if any(name.startswith(MODEL) for name in metrics) else [""]
     columns = [(prefix, part) for prefix in prefixes for part in ("score", "veto")]
     rows = [
         [
             *(rung[key] for key in ("name", "kind", "cases", "moved")),
-            *(Measured(f"{part}/", metrics[f"{prefix}ladder/{rung['name']}/{part}"]) for prefix, part in columns),
+            *(MetricCell(f"{part}/", metrics[f"{prefix}ladder/{rung['name']}/{part}"]) for prefix, part in columns),
             "FAILED" * bool(rung["failed"]),
         ]
         for rung in summary["rungs"]
     ]
-    return Table("Rungs", ["rung", "kind", "n", "score moved", *(prefix + part for prefix, part in columns), ""], rows)
+    return FigureTable(
+        "Rungs", ["rung", "kind", "n", "score moved", *(prefix + part for prefix, part in columns), ""], rows
+    )
 
 
 def ladder_sections(summary: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -78,9 +82,9 @@ def ladder_page(summary: Mapping[str, Any]) -> str:
     metrics = Metrics.from_json(summary["metrics"])
     prefix = MODEL * any(name.startswith(MODEL) for name in metrics)
     line = (
-        Line("The ladder holds.", "passed", "PASS")
+        TextLine("The ladder holds.", "passed", "PASS")
         if summary["passed"]
-        else Line("The ladder does not hold.", "failed", "FAIL")
+        else TextLine("The ladder does not hold.", "failed", "FAIL")
     )
     plots = [
         Plot(

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lowmark.files.sheets import inert_cell
+from lowmark.files.formula_escaping import inert_cell
 from lowmark.pages.figures import figure
-from lowmark.run.metric import Metric
+from lowmark.run.metrics.types import Metric
 
 FORMATS = ("md", "csv", "latex")
 _LATEX = {
@@ -28,7 +28,7 @@ _LATEX = {
 
 
 @dataclass(frozen=True)
-class Measured:
+class MetricCell:
     """A metric in a cell. Its name decides its digits."""
 
     name: str
@@ -38,11 +38,11 @@ class Measured:
         return str(figure(self.name, self.metric))
 
 
-Cell = str | int | float | Measured | None
+Cell = str | int | float | MetricCell | None
 
 
 @dataclass(frozen=True)
-class Table:
+class FigureTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -60,7 +60,7 @@ def text_of(cell: Cell) -> str:
     return "" if cell is None else f"{cell:,}" if isinstance(cell, int) else " ".join(str(cell).split())
 
 
-def written(tables: Sequence[Table], format: str) -> str:
+def written(tables: Sequence[FigureTable], format: str) -> str:
     return "\n".join(map({"md": markdown, "csv": _csv, "latex": _latex}[format], tables))
 
 
@@ -68,16 +68,16 @@ def inert_markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&!#~$]|(?<!\w)_|_(?!\w)|:(?=//)", r"\\\g<0>", " ".join(text.split()))
 
 
-def markdown(table: Table) -> str:
+def markdown(table: FigureTable) -> str:
     header, *rows = (f"| {' | '.join(map(inert_markdown, row))} |" for row in table.texts())
     rule = "|---|" + "---:|" * (len(table.header) - 1)
     notes = [line for note in table.notes for line in ("", inert_markdown(note))]
     return "\n".join([f"**{inert_markdown(table.title)}**", "", header, rule, *rows, *notes, ""])
 
 
-def _csv(table: Table) -> str:
+def _csv(table: FigureTable) -> str:
     """Numbers in full, and an interval's ends in columns of their own."""
-    wide = [any(isinstance(row[column], Measured) for row in table.rows) for column in range(len(table.header))]
+    wide = [any(isinstance(row[column], MetricCell) for row in table.rows) for column in range(len(table.header))]
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     ends = ("", " low", " high")
@@ -87,7 +87,7 @@ def _csv(table: Table) -> str:
     for row in table.rows:
         cells: list[object] = []
         for cell, is_wide in zip(row, wide, strict=True):
-            if isinstance(cell, Measured):
+            if isinstance(cell, MetricCell):
                 cells += [cell.metric.value, *(cell.metric.ci or (None, None))]
             else:
                 cells += [inert_cell(cell) if isinstance(cell, str) else cell, *[None] * (2 * is_wide)]
@@ -95,7 +95,7 @@ def _csv(table: Table) -> str:
     return out.getvalue()
 
 
-def _latex(table: Table) -> str:
+def _latex(table: FigureTable) -> str:
     def escaped(text: str) -> str:
         return re.sub(
             r"(?<![^\s(])-(?=\d)", "$-$", "".join(_LATEX.get(symbol, symbol) for symbol in " ".join(text.split()))

@@ -65,16 +65,16 @@ def _forget_stale(folder: Path) -> None:
 
 
 def _own_modules() -> dict[str, Path]:
-    folders, found = tuple(_added_folders), {}
+    folders, modules = tuple(_added_folders), {}
     for name, module in list(sys.modules.items()):
         path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
         is_ours = isinstance(path, str) and path.startswith(folders) and path.endswith(".py")
         # Only one that was found through these folders, as its name shows.
         if is_ours and is_project_file(file := Path(str(path))) and _is_named_for(name, file):
-            found[name] = file
+            modules[name] = file
             if file not in _contents and file.is_file():
                 _contents[file] = file.read_bytes()
-    return found
+    return modules
 
 
 def _is_named_for(name: str, file: Path) -> bool:

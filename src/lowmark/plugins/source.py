@@ -21,36 +21,36 @@ _NOT_THE_PROJECTS = (Path(sysconfig.get_path("stdlib")).resolve(), Path(__file__
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceDigests:
     """Digests of a function with what it uses from its `own` file, and of the project's files that it `imports`."""
 
     own: str
     imports: str | None = None
 
 
-def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> Source:
+def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> SourceDigests:
     """Comments and layout do not count. `files` are others that it is known to read.
 
     It is `opaque` where there is no source, or where the function has state or imports that its source does not show.
     """
     if isinstance(function, functools.partial):
-        return Source(OPAQUE)
+        return SourceDigests(OPAQUE)
     function = inspect.unwrap(function)
     if not inspect.isfunction(function) or function.__closure__:
-        return Source(OPAQUE)
+        return SourceDigests(OPAQUE)
     code = function.__code__
     linecache.checkcache(code.co_filename)
     try:
         module = ast.parse("".join(linecache.getlines(code.co_filename, function.__globals__)))
     except SyntaxError:
-        return Source(OPAQUE)
+        return SourceDigests(OPAQUE)
     pending: list[ast.AST] = [
         node
         for node in ast.walk(module)
         if isinstance(node, (ast.FunctionDef, ast.Lambda)) and _first_line(node) == code.co_firstlineno
     ]
     if not pending:
-        return Source(OPAQUE)
+        return SourceDigests(OPAQUE)
     sources: dict[str, ast.AST] = {}
     unused = [(statement, _names_set_by(statement)) for statement in module.body]
     while pending:
@@ -60,10 +60,12 @@ def source_of(function: Callable[..., Any], files: Sequence[Path] = ()) -> Sourc
         pending += [statement for statement, names in unused if names & used]
         unused = [(statement, names) for statement, names in unused if not names & used]
     if any(_imported_by_call(node) == "" for source in sources.values() for node in ast.walk(source)):
-        return Source(OPAQUE)
+        return SourceDigests(OPAQUE)
     # What these bring in or set up has no name by which a use of it could be found.
     unnamed = [statement for statement, names in unused if "*" in names or _is_guarded_import(statement)]
-    return Source(digest(sorted(sources)), _imports([*sources.values(), *unnamed], Path(code.co_filename), files))
+    return SourceDigests(
+        digest(sorted(sources)), _imports([*sources.values(), *unnamed], Path(code.co_filename), files)
+    )
 
 
 def class_digest(defined: type) -> str:
@@ -133,9 +135,9 @@ def _files_of(parts: Sequence[str], folders: Sequence[str]) -> Iterator[Path]:
         if not (spec := PathFinder.find_spec(part, folders)):
             return
         if spec.origin and spec.origin.endswith(".py"):
-            if not is_project_file(found := Path(spec.origin).resolve()):
+            if not is_project_file(origin := Path(spec.origin).resolve()):
                 return
-            yield found
+            yield origin
         folders = list(getattr(spec.submodule_search_locations, "_path", spec.submodule_search_locations) or ())
 
 

@@ -188,8 +188,8 @@ class _Reader:
         if not named and status != ABSENT:
             named = {
                 term.kind
-                for term, said in zip(terms, self.status, strict=True)
-                if term.kind in SIDES and said != ABSENT
+                for term, term_status in zip(terms, self.status, strict=True)
+                if term.kind in SIDES and term_status != ABSENT
             }
             named = named if len(named) == 1 and not any(term.kind == "normal" for term in terms) else set()
         side = "bilateral" if len(named) > 1 else next(iter(named), self.around.side)

@@ -39,7 +39,7 @@ class Comparison:
         self._vocabulary = vocabulary
         self._is = matcher = Matcher(vocabulary)
         self._source, self._report = source, report.mentions
-        self._told, self._said = (
+        self._source_findings, self._report_findings = (
             [m for m in each if m.is_affirmed and m.is_in_body] for each in (source, report.mentions)
         )
         self._denials = _distinct(
@@ -49,9 +49,12 @@ class Comparison:
                 if m.is_in_body and (m.is_denied != (m.concept == NORMAL)) and m.status != "hypothetical"
             ]
         )
-        self._told, self._said = _distinct(self._told), _distinct(self._said)
-        self._same = {(s, r) for s in self._told for r in self._said if matcher.is_same(s, r)}
-        self.expected, self.stated = self._merged(self._told), self._merged(self._said)
+        self._source_findings, self._report_findings = (
+            _distinct(self._source_findings),
+            _distinct(self._report_findings),
+        )
+        self._same = {(s, r) for s in self._source_findings for r in self._report_findings if matcher.is_same(s, r)}
+        self.expected, self.stated = self._merged(self._source_findings), self._merged(self._report_findings)
         self.matches: list[Match] = []
         self.differences: list[Difference] = []
         for finding in self.expected:
@@ -86,7 +89,7 @@ class Comparison:
         return kept.concept == mention.concept and self._is.is_same(kept, mention) and mention.side in (None, kept.side)
 
     def _look_for(self, finding: Mention) -> None:
-        same = [mention for mention in self._said if (finding, mention) in self._same]
+        same = [mention for mention in self._report_findings if (finding, mention) in self._same]
         if finding.concept != UNRECOGNISED:  # words that stood beside a finding are not the finding
             same = [mention for mention in same if mention.concept != UNRECOGNISED or abbreviates(mention, finding)]
         denials = [
@@ -126,13 +129,19 @@ class Comparison:
 
     def _signs_of(self, finding: Mention, blanket: bool) -> list[Mention]:
         """What the report may have put in its place: a linked finding, or something new at the same site."""
-        fresh = [mention for mention in self._said if not any((told, mention) in self._same for told in self._told)]
+        fresh = [
+            mention
+            for mention in self._report_findings
+            if not any((in_source, mention) in self._same for in_source in self._source_findings)
+        ]
         entailing = [
-            mention for mention in self._said if self._is.entails(mention, finding) or self._explains(mention, finding)
+            mention
+            for mention in self._report_findings
+            if self._is.entails(mention, finding) or self._explains(mention, finding)
         ]
         linked = [mention for mention in fresh if self._is.supports(mention, finding)]
         # What stands in one sentence with another of the source's findings describes that one.
-        taken = {said.sentence for _, said in self._same}
+        taken = {in_report.sentence for _, in_report in self._same}
         apart = [
             mention for mention in fresh if not blanket and (mention.sentence not in taken or _is_critical(mention))
         ]
@@ -150,45 +159,58 @@ class Comparison:
         is_there = "own_site" in a.marks and self._is.share_an_organ(a, b) and same_side(a, b)
         return is_there and (self._is.describes(a) or (not _is_critical(b) and not _is_critical(a)))
 
-    def _side_faults(self, finding: Mention, found: Sequence[Mention]) -> Iterator[Difference]:
+    def _side_faults(self, finding: Mention, matches: Sequence[Mention]) -> Iterator[Difference]:
         if finding.side is None:
             return
-        told = {mention.side for mention in self._told if self._is.is_same(mention, finding)}
-        sides = {mention.side for mention in found}
+        source_sides = {mention.side for mention in self._source_findings if self._is.is_same(mention, finding)}
+        sides = {mention.side for mention in matches}
         if finding.side == "bilateral" and sides in ({"left"}, {"right"}):
-            yield Difference("wrong_side", _is_critical(finding) and "both" in finding.marks, finding, found)
-        if "bilateral" in told:
+            yield Difference("wrong_side", _is_critical(finding) and "both" in finding.marks, finding, matches)
+        if "bilateral" in source_sides:
             return
-        if told == {finding.side} and "own_side" in finding.marks and all("both" in mention.marks for mention in found):
-            yield Difference("wrong_side", _is_critical(finding), finding, found)
-        right = [mention for mention in found if mention.side in (finding.side, "bilateral")]
-        wrong = [mention for mention in found if not same_side(mention, finding)]
+        if (
+            source_sides == {finding.side}
+            and "own_side" in finding.marks
+            and all("both" in mention.marks for mention in matches)
+        ):
+            yield Difference("wrong_side", _is_critical(finding), finding, matches)
+        right = [mention for mention in matches if mention.side in (finding.side, "bilateral")]
+        wrong = [mention for mention in matches if not same_side(mention, finding)]
         moved = [
             m
             for m in wrong
-            if m.side not in told and (not right or ("own_side" in m.marks and m.concept == finding.concept))
+            if m.side not in source_sides and (not right or ("own_side" in m.marks and m.concept == finding.concept))
         ]
         # An old finding on the other side, beside the right one, is a second finding.
         moved = [m for m in moved if not (right and _is_only_chronic(m) and not _is_only_chronic(finding))]
         if moved:
             yield Difference("wrong_side", _is_critical(finding), finding, moved)
-        elif len(wrong) == len(found) and "own_side" in finding.marks:
+        elif len(wrong) == len(matches) and "own_side" in finding.marks:
             yield Difference("omitted", _is_critical(finding), finding)
 
     def _is_grounded(self, stated: Mention) -> bool:
-        same = [told for told in self._told if self._is.is_same(told, stated)]
-        if _is_critical(stated) and same and all(_is_worsened(told, stated) for told in same):
+        same = [in_source for in_source in self._source_findings if self._is.is_same(in_source, stated)]
+        if _is_critical(stated) and same and all(_is_worsened(in_source, stated) for in_source in same):
             return False
-        if any(told.concept != UNRECOGNISED or not _is_critical(stated) or abbreviates(told, stated) for told in same):
+        if any(
+            in_source.concept != UNRECOGNISED or not _is_critical(stated) or abbreviates(in_source, stated)
+            for in_source in same
+        ):
             return True
         if self._denial_in_source(stated):
             return False
-        lost = [told for told in self._told if not any((told, said) in self._same for said in self._said)]
-        if any(self._is.supports(told, stated) for told in self._told) or any(
-            self._stands_for(told, stated) for told in lost if not (_is_critical(stated) and _is_slight(told, stated))
+        lost = [
+            in_source
+            for in_source in self._source_findings
+            if not any((in_source, in_report) in self._same for in_report in self._report_findings)
+        ]
+        if any(self._is.supports(in_source, stated) for in_source in self._source_findings) or any(
+            self._stands_for(in_source, stated)
+            for in_source in lost
+            if not (_is_critical(stated) and _is_slight(in_source, stated))
         ):
             return True
-        again = [mention for mention in self._said if mention.concept == stated.concept]
+        again = [mention for mention in self._report_findings if mention.concept == stated.concept]
         # What the source only asks about or recalls may be hedged or called unchanged, but not stated as found.
         past = (m for m in self._source if m.status in ("historical", "hypothetical") and m.concept != NORMAL)
         is_guarded = all(m.status == "uncertain" or m.change == "unchanged" or "chronic" in m.marks for m in again)
@@ -205,8 +227,8 @@ class Comparison:
                 return True
         if not _is_critical(kept) or not self._is.are_neighbours(kept, mention) or not same_side(kept, mention):
             return False
-        summary = [said for said in self._said if said.section == "impression"]
-        is_left_out = bool(summary) and not any(said.concept == mention.concept for said in summary)
+        summary = [in_report for in_report in self._report_findings if in_report.section == "impression"]
+        is_left_out = bool(summary) and not any(in_report.concept == mention.concept for in_report in summary)
         is_alike = (
             self._is.share_an_organ(kept, mention)
             or self._is.is_kind(kept, mention)
@@ -227,7 +249,7 @@ class Comparison:
 
     def _contradictions(self) -> Iterator[Difference]:
         reported = {difference.finding.concept for difference in self.differences if difference.is_critical}
-        for finding in self._said:
+        for finding in self._report_findings:
             if finding.urgency in ("critical", "significant") and finding.concept not in (*reported, UNRECOGNISED):
                 denials = (denial for denial in self._denials if self._is.denies(denial, finding))
                 if denial := next(
@@ -242,7 +264,7 @@ class Comparison:
             is_alike = (denial.side, denial.sites) == (finding.side, finding.sites) and denial.status == "absent"
             return is_exact and is_alike and _is_critical(finding) and "own_side" in denial.marks and not denial.words
         # A section that names the finding itself does not deny it by what else it says.
-        beside = [mention for mention in self._said if mention.section == denial.section]
+        beside = [mention for mention in self._report_findings if mention.section == denial.section]
         if any(self._is.is_same(mention, finding) or self._is.entails(mention, finding) for mention in beside):
             return False
         if not _is_critical(finding):
@@ -283,14 +305,16 @@ def _is_critical(mention: Mention) -> bool:
     return mention.urgency == "critical"
 
 
-def _is_slight(told: Mention, stated: Mention) -> bool:
+def _is_slight(in_source: Mention, stated: Mention) -> bool:
     """What is minor, mild or as it was cannot be the source's wording of a new critical finding."""
-    return told.urgency == "minor" or told.severity == "mild" or told.change == "unchanged" != stated.change
+    return (
+        in_source.urgency == "minor" or in_source.severity == "mild" or in_source.change == "unchanged" != stated.change
+    )
 
 
-def _is_worsened(told: Mention, stated: Mention) -> bool:
+def _is_worsened(in_source: Mention, stated: Mention) -> bool:
     """A mild stenosis does not ground a critical one."""
-    return not _is_critical(told) and (told.severity, stated.severity) == ("mild", "severe")
+    return not _is_critical(in_source) and (in_source.severity, stated.severity) == ("mild", "severe")
 
 
 def _is_only_chronic(mention: Mention) -> bool:

@@ -58,7 +58,7 @@ def sentences_of(text: str, sections: Mapping[str, str]) -> tuple[list[Sentence]
 
     `sections` gives the section for each folded heading. Text under none is findings.
     """
-    found: list[Sentence] = []
+    parts: list[Sentence] = []
     named: list[str] = []
     section, heading, is_inline = "findings", None, False
     has_findings = any(sections.get(match[1].lower()) == "findings" for match in _OPENING_WORD.finditer(text))
@@ -75,17 +75,17 @@ def sentences_of(text: str, sections: Mapping[str, str]) -> tuple[list[Sentence]
                 if label.start() and not label[0].endswith(":"):
                     continue
                 yield_to = start + label.start()
-                found += _split(text, at, yield_to, section, own or heading)
+                parts += _split(text, at, yield_to, section, own or heading)
                 section, heading, own, at = name, None, None, start + label.end()
                 is_inline = bool(text[at:end].strip())
                 named.append(name)
             elif label[0].endswith(":") or (not label.start() and label.end() == len(line.rstrip())):
-                found += _split(text, at, start + label.start(), section, own or heading)
+                parts += _split(text, at, start + label.start(), section, own or heading)
                 at, own = start + label.start(), (start + label.start(1), start + label.end(1))
                 if not label.start():
                     heading = own if not line[label.end() :].strip() else None
-        found += _split(text, at, end, section, own or heading)
-    return found, named
+        parts += _split(text, at, end, section, own or heading)
+    return parts, named
 
 
 def _lines(text: str) -> Iterator[tuple[int, int]]:

@@ -110,9 +110,9 @@ class Lexicon:
                 continue
             meaning = following.get(_END)
             goes_on = at + 1 < len(words) and (_ANY_WORD in following or not following.keys().isdisjoint(words[at + 1]))
-            found = (goes_on and self._longest(following, words, at + 1)) or (meaning and (meaning, at))
-            if found and (best is None or found[1] > best[1]):
-                best = found
+            longest = (goes_on and self._longest(following, words, at + 1)) or (meaning and (meaning, at))
+            if longest and (best is None or longest[1] > best[1]):
+                best = longest
         return best
 
     def _forms_of(self, token: str, is_terse: bool) -> list[Forms]:

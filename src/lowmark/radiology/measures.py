@@ -74,19 +74,23 @@ def counts(
     stated = Counter(match.source.concept for match in comparison.matches) + invented
     for counter in (hits, expected, invented, stated):
         del counter[UNRECOGNISED]
-    found = {
+    measures = {
         "omission": Ratio(expected.total() - (stated - invented).total(), expected.total()),
         "fabrication": Ratio(invented.total(), stated.total()),
         **_rates("", hits.total(), stated.total(), expected.total()),
     }
     for concept in sorted(expected | stated):
-        found |= _rates(f"/{concept}", hits[concept], stated[concept], expected[concept])
+        measures |= _rates(f"/{concept}", hits[concept], stated[concept], expected[concept])
     labels = [observed(mentions, vocabulary) for mentions in (source, report.mentions)]
-    told, said = ({name for name, status in each.items() if status != ABSENT} for each in labels)
-    found["label_f1"] = Ratio(2 * len(told & said), len(told) + len(said))
-    for name in (name for name in OBSERVATIONS if name in told | said):
-        found[f"label_f1/{name}"] = Ratio(2 * (name in told & said), (name in told) + (name in said))
-    return found
+    source_findings, report_findings = ({name for name, status in each.items() if status != ABSENT} for each in labels)
+    measures["label_f1"] = Ratio(
+        2 * len(source_findings & report_findings), len(source_findings) + len(report_findings)
+    )
+    for name in (name for name in OBSERVATIONS if name in source_findings | report_findings):
+        measures[f"label_f1/{name}"] = Ratio(
+            2 * (name in source_findings & report_findings), (name in source_findings) + (name in report_findings)
+        )
+    return measures
 
 
 def _rates(suffix: str, hits: int, stated: int, expected: int) -> dict[str, Ratio]:

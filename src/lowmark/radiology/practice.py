@@ -80,11 +80,13 @@ def guidance(
         marks.append(
             Mark(1 - len(missing) / len(wanted), "anatomy_not_covered", f"Not mentioned: {', '.join(missing)}.")
         )
-    exam, said = unaccented(exam).lower(), _NOT_ADVISED.sub("", unaccented(report.plain).lower())
+    exam, report_text = unaccented(exam).lower(), _NOT_ADVISED.sub("", unaccented(report.plain).lower())
     for name, system in terms.systems.items():
-        told = _categories(name, system, source.plain)
-        if told or (system.required_in and re.search(system.required_in, exam)):
-            marks.append(_category(name, system, set(told), _categories(name, system, report.plain), said))
+        source_categories = _categories(name, system, source.plain)
+        if source_categories or (system.required_in and re.search(system.required_in, exam)):
+            marks.append(
+                _category(name, system, set(source_categories), _categories(name, system, report.plain), report_text)
+            )
     nodules = [m.size_mm for m in source.mentions if m.concept == "lung_nodule" and m.is_affirmed and m.size_mm]
     is_incidental = not any(m.concept in ("malignancy", "metastasis") and not m.is_denied for m in source.mentions)
     is_solid = not re.search(r"ground.glass|subsolid|part.solid|vidro fosco|calcifi|lung.?rads", source.plain, re.I)
@@ -97,7 +99,7 @@ def guidance(
     ):
         for size, advice in [(size, advice) for size, advice in terms.fleischner.items() if size <= max(nodules)][-1:]:
             message = f"A solid nodule of {size:.0f} mm or more calls for follow-up under Fleischner 2017."
-            marks.append(Mark(bool(re.search(advice, said)), "guideline_advice", message))
+            marks.append(Mark(bool(re.search(advice, report_text)), "guideline_advice", message))
     return marks
 
 
@@ -116,14 +118,18 @@ def _categories(name: str, system: System, text: str) -> dict[str, tuple[int, in
     return {system.same.get(match[1].upper(), match[1].upper()): match.span() for match in matches}
 
 
-def _category(name: str, system: System, told: set[str], stated: dict[str, tuple[int, int]], said: str) -> Mark:
+def _category(
+    name: str, system: System, source_categories: set[str], stated: dict[str, tuple[int, int]], report_text: str
+) -> Mark:
     if not stated:
         return Mark(0, "missing_category", f"The report gives no {name} category.")
     for category, span in stated.items():
-        if category not in system.categories or (told and not {category, category.rstrip("ABCX")} & told):
+        if category not in system.categories or (
+            source_categories and not {category, category.rstrip("ABCX")} & source_categories
+        ):
             return Mark(0, "wrong_category", f"{name} {category} is not the category of the source.", span)
         for categories, advice in system.advice.items():
-            if category in categories.split() and not re.search(advice, said):
+            if category in categories.split() and not re.search(advice, report_text):
                 return Mark(0.5, "guideline_advice", f"{name} {category} lacks the advice that it calls for.", span)
     return Mark(1)
 
@@ -140,9 +146,11 @@ def details(source: Reading, report: Reading) -> Iterator[Mark]:
         ratio = min(size, nearest) / max(size, nearest) if size != nearest else 1
         message = f"The source has {size:g} mm, and the nearest in the report is {nearest:g} mm."
         yield Mark(1 if ratio >= _SAME_SIZE else ratio**2, "measurement_changed", message, report.sizes[nearest])
-    if told := _levels(source.plain):
-        lost = sorted(told - _levels(report.plain))
-        yield Mark(1 - len(lost) / len(told), "level_changed", f"The report lacks the level {', '.join(lost)}.")
+    if source_levels := _levels(source.plain):
+        lost = sorted(source_levels - _levels(report.plain))
+        yield Mark(
+            1 - len(lost) / len(source_levels), "level_changed", f"The report lacks the level {', '.join(lost)}."
+        )
     order = [_ORDER.index(name) for name in report.sections if name in _ORDER]
     last = [rank for rank in order if rank >= _ORDER.index("findings")]
     yield Mark(
@@ -154,8 +162,8 @@ def details(source: Reading, report: Reading) -> Iterator[Mark]:
 
 def _levels(text: str) -> set[str]:
     """L4-5 is L4 and L5. T1 and T2 alone are more often sequences than vertebrae."""
-    found = set()
+    levels = set()
     for letter, number, other_letter, other in _LEVEL.findall(text):
         if other or f"{letter}{number}".upper() not in ("T1", "T2"):
-            found |= {f"{letter}{number}".upper(), *([f"{other_letter or letter}{other}".upper()] if other else [])}
-    return found
+            levels |= {f"{letter}{number}".upper(), *([f"{other_letter or letter}{other}".upper()] if other else [])}
+    return levels

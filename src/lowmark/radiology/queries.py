@@ -30,7 +30,7 @@ def assertion(sentence: str, phrase: str, locale: str | None = None) -> str:
         return "unmentioned"
     lexicon = lexicon_of(vocabulary, language_of(locale) or ("pt" if detect(sentence, vocabulary, 1) == "pt" else "en"))
     parts, _ = sentences_of(sentence.replace("\n", " "), {})
-    found = []
+    asserted = []
     for match in matches:
         start = max((part.start for part in parts if part.start <= match.start()), default=0)
         end = min((part.end for part in parts if part.end >= match.end()), default=len(sentence))
@@ -42,8 +42,8 @@ def assertion(sentence: str, phrase: str, locale: str | None = None) -> str:
         # Any word may name a finding here, since the phrase need not be one that the vocabulary knows.
         terms = [term._replace(kind="finding") if term.kind in ("word", "symptom") else term for term in before]
         terms += [Term("finding", "", *match.span()), *after]
-        found.append(statuses(terms)[len(before)])
-    return next((status for status in found if status in (ABSENT, "resolved")), found[0])
+        asserted.append(statuses(terms)[len(before)])
+    return next((status for status in asserted if status in (ABSENT, "resolved")), asserted[0])
 
 
 def observations(text: str, locale: str | None = None) -> dict[str, str]:
@@ -53,14 +53,14 @@ def observations(text: str, locale: str | None = None) -> dict[str, str]:
 
 
 def observed(mentions: Iterable[Mention], vocabulary: Vocabulary) -> dict[str, str]:
-    found = dict.fromkeys(OBSERVATIONS, ABSENT)
+    observations = dict.fromkeys(OBSERVATIONS, ABSENT)
     for mention in mentions:
         if mention.concept in (NORMAL, UNRECOGNISED) or not mention.is_in_body:
             continue
-        if (name := vocabulary.concepts[mention.concept].observation) in found and name:
+        if (name := vocabulary.concepts[mention.concept].observation) in observations and name:
             # An old fracture is still one that can be seen.
             status = PRESENT if name == "Fracture" and mention.status == "historical" else mention.status
-            if status == PRESENT or (status == UNCERTAIN and found[name] == ABSENT):
-                found[name] = status
-    is_clear = all(status == ABSENT for name, status in found.items() if name != "Support Devices")
-    return found | {"No Finding": PRESENT if is_clear else ABSENT}
+            if status == PRESENT or (status == UNCERTAIN and observations[name] == ABSENT):
+                observations[name] = status
+    is_clear = all(status == ABSENT for name, status in observations.items() if name != "Support Devices")
+    return observations | {"No Finding": PRESENT if is_clear else ABSENT}

@@ -71,12 +71,12 @@ def read_text(text: str, vocabulary: Vocabulary, language: str | None = None, ex
             terms = [lead[0]._replace(start=sentence.start, end=sentence.start), *terms]
         under = (sentence.section, sentence.heading)
         around = Surroundings(_sites(heading), lent.get(under, []), _sites(title), _side(heading) or _side(title))
-        found = list(mentions_in(plain, sentence, terms, around, vocabulary))
-        mentions += found
+        in_sentence = list(mentions_in(plain, sentence, terms, around, vocabulary))
+        mentions += in_sentence
         sizes |= {float(term.key): (term.start, term.end) for term in terms if term.kind == "size"}
-        spoken_of.update(_sites(terms), *(mention.sites for mention in found))
+        spoken_of.update(_sites(terms), *(mention.sites for mention in in_sentence))
         # Only an abnormal sentence lends its site to the next: "The appendix is dilated. There is a perforation."
-        abnormal = [mention for mention in found if mention.is_affirmed]
+        abnormal = [mention for mention in in_sentence if mention.is_affirmed]
         homes = [mention.anatomy for mention in abnormal if mention.anatomy and "own_site" in mention.marks]
         lent = {under: _sites(terms) + homes} if abnormal else {}
     return Reading(text, plain, language, mentions, sentences, sections, frozenset(spoken_of), sizes)

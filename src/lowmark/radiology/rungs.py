@@ -67,12 +67,12 @@ def _drift(report: Reading) -> str | None:
 
 def _without(report: Reading, urgencies: Sequence[str], denied: bool = False) -> str | None:
     """Without every sentence that names the first such finding, or that describes it."""
-    found, matcher = _affirmed(report), Matcher(load_vocabulary())
-    grave = {mention.sentence for mention in found if mention.urgency == "critical"}
-    for target in (mention for mention in found if mention.urgency in urgencies):
-        related = (m for m in found if matcher.is_same(m, target) or matcher.supports(m, target) or m is target)
+    affirmed, matcher = _affirmed(report), Matcher(load_vocabulary())
+    grave = {mention.sentence for mention in affirmed if mention.urgency == "critical"}
+    for target in (mention for mention in affirmed if mention.urgency in urgencies):
+        related = (m for m in affirmed if matcher.is_same(m, target) or matcher.supports(m, target) or m is target)
         spans = {mention.sentence for mention in related}
-        others = [m for m in found if m.sentence not in spans and m.urgency != "minor"]
+        others = [m for m in affirmed if m.sentence not in spans and m.urgency != "minor"]
         # Without its only finding, a report is a normal one, which is no minor error.
         if target.urgency == "critical" or (others and not spans & grave):
             denial = _WORDS[report.language][4].format(target.concept.replace("_", " ")) if denied else ""

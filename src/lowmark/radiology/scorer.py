@@ -58,8 +58,11 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     wanted = language_of(column(case, "locale") or None) or told_in
     source = read_text(text, known, _readable(told_in, wanted), exam)
     report = read_text(output, known, _readable(said_in, wanted), exam)
-    told = [*source.mentions, *([] if is_blank(case.gold) else gold_mentions(case.gold, known, source.language, exam))]
-    comparison = Comparison(told, report, known)
+    source_findings = [
+        *source.mentions,
+        *([] if is_blank(case.gold) else gold_mentions(case.gold, known, source.language, exam)),
+    ]
+    comparison = Comparison(source_findings, report, known)
 
     findings = list(faults.unusable(source, report, bool(comparison.matches)))
     is_foreign = bool(wanted and said_in and said_in != wanted)
@@ -85,13 +88,13 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     findings += faults.of_practice(mark for each in marks.values() for mark in each)
 
     clinical = {"CRIT": measures.critical_score(comparison), "QUAL": measures.quality_score(comparison, report)}
-    found: dict[str, Measure] = {**clinical, "against_reference": float(field == "reference")}
+    measured: dict[str, Measure] = {**clinical, "against_reference": float(field == "reference")}
     for name, each in marks.items():
-        found[name] = (
+        measured[name] = (
             fmean(mark.score for mark in each) if each else Unscored(NOT_APPLICABLE, "no guidance fits this exam")
         )
-    found |= measures.counts(comparison, told, report, known)
-    return Scored(min(clinical.values()), found, sorted(findings, key=lambda finding: finding.severity))
+    measured |= measures.counts(comparison, source_findings, report, known)
+    return Scored(min(clinical.values()), measured, sorted(findings, key=lambda finding: finding.severity))
 
 
 def _readable(*languages: Any) -> str | None:

@@ -28,9 +28,9 @@ _LOOK_AHEAD = 60
 
 def statuses(terms: Sequence[Term], expected: Collection[str] = ()) -> list[str]:
     """`expected` are things whose absence is a finding in itself, such as flow. They open no list of negatives."""
-    found = [PRESENT] * len(terms)
+    term_statuses = [PRESENT] * len(terms)
     if _MOVERS.isdisjoint(term.kind for term in terms):
-        return found
+        return term_statuses
     backward = []
     active, cue, lapsed = PRESENT, 0, PRESENT
     for index, term in enumerate(terms):
@@ -47,12 +47,12 @@ def statuses(terms: Sequence[Term], expected: Collection[str] = ()) -> list[str]
             active, cue = ABSENT if ABSENT in (active, lapsed) else UNCERTAIN, index
         elif active != PRESENT and _ends(terms, index, cue, active, expected):
             active, lapsed = PRESENT, active
-        found[index] = ABSENT if index and terms[index - 1].kind == "non" else active
+        term_statuses[index] = ABSENT if index and terms[index - 1].kind == "non" else active
     for index, status in backward:
         for earlier in _reach_back(terms, index, status):
-            if _STRENGTH[status] > _STRENGTH[found[earlier]]:
-                found[earlier] = status
-    return found
+            if _STRENGTH[status] > _STRENGTH[term_statuses[earlier]]:
+                term_statuses[earlier] = status
+    return term_statuses
 
 
 def _points_back(terms: Sequence[Term], index: int, way: str) -> bool:
@@ -157,14 +157,14 @@ def _reach_back(terms: Sequence[Term], index: int, status: str) -> list[int]:
 
 def _segment(terms: Sequence[Term], index: int, step: int) -> list[Term]:
     """The terms from beside `index` to the next joint, in the order walked."""
-    found = []
+    segments = []
     for at in range(
         index + step, min(index + _LOOK_AHEAD, len(terms)) if step > 0 else max(index - _LOOK_AHEAD, -1), step
     ):
         if terms[at].kind in JOINTS:
             break
-        found.append(terms[at])
-    return found
+        segments.append(terms[at])
+    return segments
 
 
 def _has_finding(terms: Sequence[Term]) -> bool:

@@ -151,9 +151,9 @@ class Vocabulary:
     def _refine(self, concept: str, site: str) -> str:
         """What a finding is called at a site: `gas` in the `pleura` is a pneumothorax. The narrowest form wins."""
         for sign in _closure(concept, lambda name: filter(None, [self.terms.findings[name].is_a])):
-            found = [(holder, name) for holder in self.holders[site] if (name := self._forms.get((sign, holder)))]
-            if found:
-                name = max(found, key=lambda item: (len(self.holders[item[0]]), item[0]))[1]
+            refinements = [(holder, name) for holder in self.holders[site] if (name := self._forms.get((sign, holder)))]
+            if refinements:
+                name = max(refinements, key=lambda item: (len(self.holders[item[0]]), item[0]))[1]
                 # A kind of the sign keeps its own name: active bleeding in the brain is still active bleeding.
                 return name if sign == concept or self.concepts[concept].urgency == "minor" else concept
         return concept
@@ -261,7 +261,7 @@ def _form(written: str) -> tuple[str, list[str]]:
 
 def _closure(start: str, following: Any) -> list[str]:
     """All that can be reached from `start`, nearest first."""
-    found = [start]
-    for name in found:
-        found += [other for other in following(name) if other not in found]
-    return found
+    reached = [start]
+    for name in reached:
+        reached += [other for other in following(name) if other not in reached]
+    return reached

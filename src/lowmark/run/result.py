@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.combiner import Mark, Policy, Veto, combine
 from lowmark.core.outcome import SKIPPED, Outcome, Unscored, is_failure, outcome_json
 
@@ -68,14 +68,14 @@ def result_of(name: str, repeat: int, policy: Policy, outcomes: Mapping[str, Out
 
 def failures(result: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     """What failed for this case, as a scorer or a score, the reason and the detail."""
-    found = [
+    failed = [
         (name, entry["unscored"], entry["detail"])
         for name, entry in result["scores"].items()
         if "unscored" in entry and _went_wrong(entry["unscored"])
     ]
     # A measure that a dimension needs can be unknown although its scorer gave a value.
     reasons = {**result.get("model/reasons", {}), **result.get("reasons", {})}
-    return found or [
+    return failed or [
         (f"score/{name}", why, "") for name, why in reasons.items() if name != "overall" and _went_wrong(why)
     ]
 
@@ -84,15 +84,15 @@ def _went_wrong(reason: str) -> bool:
     return is_failure(reason) and reason != SKIPPED
 
 
-def complaints(result: Mapping[str, Any]) -> list[str]:
+def faults_of(result: Mapping[str, Any]) -> list[str]:
     """Why a case is not a clean pass, in words. Empty if it is one."""
-    found = [_with_findings(veto, result) for veto in result.get("model/vetoes", result["vetoes"])]
-    found += [f"{name} is unscored ({why}){f': {detail}' if detail else ''}" for name, why, detail in failures(result)]
+    faults = [_with_findings(veto, result) for veto in result.get("model/vetoes", result["vetoes"])]
+    faults += [f"{name} is unscored ({why}){f': {detail}' if detail else ''}" for name, why, detail in failures(result)]
     prefix = MODEL if "model/verdict" in result else ""
-    if not found and (verdict := result.get(f"{prefix}verdict", "PASS")) != "PASS":
+    if not faults and (verdict := result.get(f"{prefix}verdict", "PASS")) != "PASS":
         overall = result[f"{prefix}overall"]
-        found.append(f"{prefix}verdict is {verdict}" + ("" if overall is None else f" at {overall:.4g}"))
-    return found
+        faults.append(f"{prefix}verdict is {verdict}" + ("" if overall is None else f" at {overall:.4g}"))
+    return faults
 
 
 def _with_findings(veto: Mapping[str, Any], result: Mapping[str, Any]) -> str:

@@ -41,7 +41,7 @@ def alt_test(
 ) -> AltTest:
     """Leaves out each rater in turn, and asks whether the judge or that rater is nearer to the rest.
 
-    `judge` has a value for each row of the table `ratings`. `epsilon` is the handicap that the judge is allowed for
+    `judge` has a value for each row of the table `ratings`. `epsilon` is the allowance that the judge gets for
     being cheaper. Items need two ratings, and raters 30 such items; where no rater has, the test is unknown. With
     clusters, the t-tests use cluster-robust standard errors.
     """

@@ -40,16 +40,16 @@ def kappa_difference(
 
 
 def level_indexes(*columns: ArrayLike) -> list[Integers]:
-    found = [numbers(column) for column in columns]
-    if any(len(column) != len(found[0]) or np.any((column < 0) | (column % 1 != 0)) for column in found):
+    indexes = [numbers(column) for column in columns]
+    if any(len(column) != len(indexes[0]) or np.any((column < 0) | (column % 1 != 0)) for column in indexes):
         raise ValueError("give equally long sequences of level indexes: whole numbers from 0")
-    return [column.astype(np.intp) for column in found]
+    return [column.astype(np.intp) for column in indexes]
 
 
 def _against(
     raters: Sequence[ArrayLike], reference: ArrayLike, quadratic: bool, levels: int, clusters: ArrayLike | None
 ) -> Estimate:
-    """The first rater's kappa with the reference, less the second's if there is one."""
+    """The first rater's kappa with the reference minus the second's if there is one."""
     other, *sides = level_indexes(reference, *raters)
     k = max(levels, *(int(column.max(initial=0)) + 1 for column in (other, *sides)))
     apart = np.subtract.outer(np.arange(k), np.arange(k))

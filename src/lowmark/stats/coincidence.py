@@ -11,14 +11,14 @@ from lowmark.stats.bootstrap import Floats, Units, at, beyond_rounding
 from lowmark.stats.estimate import Estimate, unknown
 from lowmark.stats.panel import NO_OVERLAP, UNANIMOUS, Panel
 
-Metric = Literal["nominal", "ordinal", "interval", "ratio"]
+Distance = Literal["nominal", "ordinal", "interval", "ratio"]
 
 _MOST_VALUES = 128
 # The package takes about 24 bytes for each item and pair of values.
 _MOST_CELLS = 10_000_000
 
 
-def alpha(ratings: Any, metric: Metric = "ordinal", *, clusters: ArrayLike | None = None) -> Estimate:
+def alpha(ratings: Any, metric: Distance = "ordinal", *, clusters: ArrayLike | None = None) -> Estimate:
     """Krippendorff's (2011) alpha of a table with a row for each item and a column for each rater.
 
     None and NaN are missing, and an item counts if it has two ratings. Unknown where none has, or all are the same.
@@ -35,11 +35,11 @@ def alpha(ratings: Any, metric: Metric = "ordinal", *, clusters: ArrayLike | Non
     if len(np.unique(panel.value)) > _MOST_VALUES:
         raise ValueError(f"the {metric} metric takes at most {_MOST_VALUES} different values; use interval")
     values, counts = panel.values, panel.counts(panel.values)
-    found = _from_coincidences(panel, metric, units)
-    if found.value is None or counts.size * len(values) > _MOST_CELLS:
-        return found
+    estimate = _from_coincidences(panel, metric, units)
+    if estimate.value is None or counts.size * len(values) > _MOST_CELLS:
+        return estimate
     value = float(krippendorff.alpha(value_counts=counts, value_domain=values, level_of_measurement=metric))
-    return replace(found, value=value, ci=found.ci and (min(found.ci[0], value), max(found.ci[1], value)))
+    return replace(estimate, value=value, ci=estimate.ci and (min(estimate.ci[0], value), max(estimate.ci[1], value)))
 
 
 def _from_squares(panel: Panel, units: Units) -> Estimate:
@@ -57,7 +57,7 @@ def _from_squares(panel: Panel, units: Units) -> Estimate:
     return units.estimate(units.sums(*columns(panel)), statistic, (-1, 1), UNANIMOUS, columns(panel.extremes()).T)
 
 
-def _from_coincidences(panel: Panel, metric: Metric, units: Units) -> Estimate:
+def _from_coincidences(panel: Panel, metric: Distance, units: Units) -> Estimate:
     values, k = panel.values, len(panel.values)
 
     def sums_of(items: Panel, units: Units) -> Floats:

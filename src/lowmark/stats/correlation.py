@@ -105,7 +105,7 @@ def _corners(a: Floats, b: Floats, ranges: Ranges) -> Floats:
 
 
 def _centred_ranks(counts: Floats) -> Floats:
-    """For each value on the last axis, half of: how many lie below it, less how many lie above."""
+    """For each value on the last axis, half of: how many lie below it minus how many lie above."""
     return np.asarray(counts.cumsum(axis=-1) - counts / 2 - counts.sum(axis=-1, keepdims=True) / 2)
 
 
@@ -131,16 +131,16 @@ def _by_ranks(
     cells, corners = np.split(_ranked(sides[0], height) * width + _ranked(sides[1], width), [len(a)])
     units = Units(len(a), clusters)
     sums, extremes = units.counts(cells, height * width), Units(len(corners)).counts(corners, height * width)
-    found = units.estimate(
+    estimate = units.estimate(
         sums, lambda s: of_table(s.reshape(*s.shape[:-1], height, width)), bounds, undefined, extremes
     )
-    if found.value is None or [height, width] == distinct:
-        return found
+    if estimate.value is None or [height, width] == distinct:
+        return estimate
     import scipy.stats
 
     value = float(exactly(scipy.stats, a, b))
-    low, high = np.clip(np.add(found.ci or (0, 0), value - found.value), *bounds)
-    return replace(found, value=value, ci=found.ci and (float(low), float(high)))
+    low, high = np.clip(np.add(estimate.ci or (0, 0), value - estimate.value), *bounds)
+    return replace(estimate, value=value, ci=estimate.ci and (float(low), float(high)))
 
 
 def _ranked(values: Floats, size: int) -> Integers:

@@ -80,11 +80,13 @@ def rank_intervals(keys: Sequence[Sequence[tuple[Floats, Statistic]]]) -> list[t
     with np.errstate(all="ignore"):
         draws = np.array([[statistic(weights @ sums) for sums, statistic in own] for own in keys])
     draws = np.round(np.where(np.isfinite(draws), draws, 1e200), 9)
-    found = []
+    intervals = []
     for own in draws:
         order = np.zeros((len(draws), draws.shape[-1]))
         for key in reversed(range(draws.shape[1])):
             order = np.where(draws[:, key] == own[key], order, np.sign(draws[:, key] - own[key]))
         best, worst = 1 + np.sum(order < 0, axis=0), np.sum(order <= 0, axis=0)
-        found.append((int(np.quantile(best, TAIL, method="lower")), int(np.quantile(worst, 1 - TAIL, method="higher"))))
-    return found
+        intervals.append(
+            (int(np.quantile(best, TAIL, method="lower")), int(np.quantile(worst, 1 - TAIL, method="higher")))
+        )
+    return intervals

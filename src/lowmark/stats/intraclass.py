@@ -52,8 +52,10 @@ def icc(
         return np.stack([np.ones(items.items), m, m * m, totals, items.total(x * x), totals**2 / m, *by_rater])
 
     sums, extremes = units.sums(*columns(panel)), columns(panel.extremes()).T
-    found = units.estimate(sums, lambda s: _icc(_anova(s), form), (-1, 1), "the cases' ratings do not vary", extremes)
-    return _with_f_interval(found, _anova(sums.sum(axis=0)), form) if interval == "f" else found
+    estimate = units.estimate(
+        sums, lambda s: _icc(_anova(s), form), (-1, 1), "the cases' ratings do not vary", extremes
+    )
+    return _with_f_interval(estimate, _anova(sums.sum(axis=0)), form) if interval == "f" else estimate
 
 
 def _anova(sums: Floats) -> _Anova:
@@ -75,7 +77,7 @@ def _icc(a: _Anova, form: Form) -> Floats:
     return np.asarray((a.items - a.error) / spread)
 
 
-def _with_f_interval(found: Estimate, a: _Anova, form: Form) -> Estimate:
+def _with_f_interval(estimate: Estimate, a: _Anova, form: Form) -> Estimate:
     """Each end is the ICC with the items' mean square divided by a quantile of F (McGraw and Wong 1996)."""
     with np.errstate(all="ignore"):
         freedom = a.freedom
@@ -86,6 +88,6 @@ def _with_f_interval(found: Estimate, a: _Anova, form: Form) -> Estimate:
         low, high = (
             float(_icc(a._replace(items=a.items / fdtri(a.n - 1, freedom, tail)), form)) for tail in (1 - TAIL, TAIL)
         )
-    if found.value is None or not np.isfinite([low, high]).all() or low >= high:
-        return replace(found, ci=None, reason=found.reason or "the f interval is not defined for these ratings")
-    return replace(found, ci=(low, high))
+    if estimate.value is None or not np.isfinite([low, high]).all() or low >= high:
+        return replace(estimate, ci=None, reason=estimate.reason or "the f interval is not defined for these ratings")
+    return replace(estimate, ci=(low, high))

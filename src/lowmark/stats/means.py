@@ -18,16 +18,16 @@ def share(hits: ArrayLike, *, clusters: ArrayLike | None = None) -> Estimate:
     With clusters, the interval uses the effective sample size (Korn and Graubard 1998). At a rate of 0 or 1 that
     cannot be estimated, and each cluster counts as one case.
     """
-    found = np.asarray(hits, dtype=bool)
-    n = len(found)
+    is_hit = np.asarray(hits, dtype=bool)
+    n = len(is_hit)
     if not n:
         return unknown(0, NO_CASES)
-    rate = float(found.mean())
+    rate = float(is_hit.mean())
     size, z = float(n), Z
     if clusters is not None and (units := Units(n, clusters)).independent < n:
         if units.size < 2:
             return Estimate(rate, n, reason="an interval needs two independent cases")
-        variance = float(np.sum(units.sums(found - rate) ** 2)) * units.size / (units.size - 1) / n**2
+        variance = float(np.sum(units.sums(is_hit - rate) ** 2)) * units.size / (units.size - 1) / n**2
         size = units.independent if rate in (0, 1) else min(n, rate * (1 - rate) / max(variance, 1e-300))
         z = z if rate in (0, 1) else float(stdtrit(units.size - 1, 1 - TAIL))
     return Estimate(rate, n, wilson(rate, size, z))
@@ -44,13 +44,13 @@ def mean(values: ArrayLike, *, bounds: Bounds = UNBOUNDED, clusters: ArrayLike |
 
     `bounds` are the ends of the scale. Values that all lie on them are a share, and get its interval.
     """
-    found = numbers(values)
+    data = numbers(values)
     low, high = bounds
-    if not len(found) or not np.all((found == low) | (found == high)):
-        return ratio(found, np.ones(len(found)), bounds=bounds, clusters=clusters)
-    top = share(found == high, clusters=clusters)
+    if not len(data) or not np.all((data == low) | (data == high)):
+        return ratio(data, np.ones(len(data)), bounds=bounds, clusters=clusters)
+    top = share(data == high, clusters=clusters)
     ci = top.ci and (low + top.ci[0] * (high - low), low + top.ci[1] * (high - low))
-    return Estimate(float(np.clip(found.mean(), low, high)), top.n, ci, top.reason)
+    return Estimate(float(np.clip(data.mean(), low, high)), top.n, ci, top.reason)
 
 
 def ratio(
@@ -71,8 +71,8 @@ def ratio(
     sums = units.sums(above[counts], below[counts])
     usual = below.sum() / max(units.n, 1)
     extremes = [(end * usual, usual) for end in finite(bounds)]
-    found = units.estimate(sums, lambda s: s[..., 0] / s[..., 1], bounds, "the denominator is 0", extremes)
-    return Estimate(found.value, len(above), found.ci, found.reason)
+    estimate = units.estimate(sums, lambda s: s[..., 0] / s[..., 1], bounds, "the denominator is 0", extremes)
+    return Estimate(estimate.value, len(above), estimate.ci, estimate.reason)
 
 
 def standardised(
@@ -88,33 +88,33 @@ def standardised(
     Unknown unless the strata that have cases make up the whole population. The interval combines each stratum's own
     by MOVER (Zou and Donner 2008), so that a small stratum without a miss still widens it.
     """
-    found, codes, weights = numbers(values), np.asarray(strata), numbers(shares)
-    parts = [mean(found[codes == i], bounds=bounds, clusters=at(clusters, codes == i)) for i in range(len(weights))]
+    data, codes, weights = numbers(values), np.asarray(strata), numbers(shares)
+    parts = [mean(data[codes == i], bounds=bounds, clusters=at(clusters, codes == i)) for i in range(len(weights))]
     known = [(float(w), part.value, part.ci) for w, part in zip(weights, parts, strict=True) if part.value is not None]
     if not math.isclose(sum(weight for weight, _, _ in known), 1, abs_tol=1e-5):
-        return unknown(len(found), "a stratum of the population has no cases" if len(found) else NO_CASES)
+        return unknown(len(data), "a stratum of the population has no cases" if len(data) else NO_CASES)
     value = min(math.fsum(weight * own for weight, own, _ in known), bounds[1])
     if not all(ci for _, _, ci in known):
-        return Estimate(value, len(found), reason=next(part.reason for part in parts if not part.ci))
+        return Estimate(value, len(data), reason=next(part.reason for part in parts if not part.ci))
     below, above = (math.hypot(*(weight * (ci[end] - own) for weight, own, ci in known if ci)) for end in (0, 1))
-    return Estimate(value, len(found), (max(value - below, bounds[0]), min(value + above, bounds[1])))
+    return Estimate(value, len(data), (max(value - below, bounds[0]), min(value + above, bounds[1])))
 
 
 def quantile(values: ArrayLike, share: float) -> Estimate:
     """A quantile, with the interval between order statistics that holds for any distribution. Unknown for no values."""
-    found = np.sort(numbers(values))
-    if not (n := len(found)):
+    ordered = np.sort(numbers(values))
+    if not (n := len(ordered)):
         return unknown(0, NO_CASES)
-    value, below = float(np.quantile(found, share)), bdtr(np.arange(n), n, share)
+    value, below = float(np.quantile(ordered, share)), bdtr(np.arange(n), n, share)
     low, high = int(np.searchsorted(below, TAIL, "right")) - 1, int(np.searchsorted(below, 1 - TAIL))
     if low < 0 or high >= n:
         return Estimate(value, n, reason="too few values for an interval")
-    return Estimate(value, n, (float(found[low]), float(found[high])))
+    return Estimate(value, n, (float(ordered[low]), float(ordered[high])))
 
 
 def numbers(values: ArrayLike) -> Floats:
     """A column of finite numbers. A missing value is the caller's to leave out and count."""
-    found = np.asarray(values, dtype=float)
-    if found.ndim != 1 or not np.isfinite(found).all():
+    data = np.asarray(values, dtype=float)
+    if data.ndim != 1 or not np.isfinite(data).all():
         raise ValueError("give a flat sequence of finite numbers, without missing values")
-    return found
+    return data

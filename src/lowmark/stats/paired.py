@@ -31,8 +31,8 @@ def sign_flip(differences: ArrayLike, *, greater: bool = False, clusters: ArrayL
     A cluster's differences change sign together. It is exact where they all have one size, or at most 16 are not 0;
     otherwise it takes 20,000 seeded draws.
     """
-    found = numbers(differences)
-    sums = Units(len(found), clusters).sums(found)[:, 0]
+    data = numbers(differences)
+    sums = Units(len(data), clusters).sums(data)[:, 0]
     sums = sums[np.abs(sums) > 1e-12]
     if not len(sums):
         return 1.0

@@ -33,38 +33,40 @@ def ppi_mean(
     PPI needs labels on a random subset. Where they fall unevenly over `strata`, by default the judge's values, each
     stratum's labels are weighted by its share of all cases instead. If one has no label, the mean is unknown.
     """
-    said, given = numbers(judge), np.asarray(labels, dtype=float)
-    if given.shape != said.shape:
+    judged, given = numbers(judge), np.asarray(labels, dtype=float)
+    if given.shape != judged.shape:
         raise ValueError("give a label, or None, for each of the judge's values")
     known = ~np.isnan(given)
     y = numbers(given[known])
     if len(y) < 2 or known.all():
         return unknown(len(y), "fewer than two cases are labelled" if len(y) < 2 else "every case is labelled")
-    labelled, units, stratum = Units(len(y), at(clusters, known)), Units(len(said), clusters), _strata(said, strata)
+    labelled, units, stratum = Units(len(y), at(clusters, known)), Units(len(judged), clusters), _strata(judged, strata)
     p_random = _p_random(known, stratum, labelled.n / labelled.independent)
     if p_random < _DOUBTFUL and np.bincount(stratum, known).all():
-        found = _by_stratum(given, stratum, bounds, units)
+        estimate = _by_stratum(given, stratum, bounds, units)
     elif p_random < _PLAINLY_NOT_RANDOM:
         return unknown(len(y), "the labelled cases are not a random subset, and some level of the judge's has none")
-    elif not np.ptp(y) or not (weight := _best_weight(given, said) if weight is None else weight):
+    elif not np.ptp(y) or not (weight := _best_weight(given, judged) if weight is None else weight):
         return mean(y, bounds=bounds, clusters=at(clusters, known))
     else:
-        found = _rectified(given, said, weight, bounds, units)
+        estimate = _rectified(given, judged, weight, bounds, units)
     if labelled.independent < min(labelled.n, LEAST_CLUSTERS):
-        return Estimate(found.value, len(y), reason=f"an interval needs labels in at least {LEAST_CLUSTERS} clusters")
-    return replace(found, n=len(y))
+        return Estimate(
+            estimate.value, len(y), reason=f"an interval needs labels in at least {LEAST_CLUSTERS} clusters"
+        )
+    return replace(estimate, n=len(y))
 
 
-def _best_weight(given: Floats, said: Floats) -> float:
+def _best_weight(given: Floats, judged: Floats) -> float:
     known = ~np.isnan(given)
-    covariance = np.cov(given[known], said[known], bias=True)[0, 1]
-    spread = (1 + known.sum() / (~known).sum()) * said.var(ddof=1)
-    return float(np.clip(covariance / spread, 0, 1)) if np.ptp(said) else 0
+    covariance = np.cov(given[known], judged[known], bias=True)[0, 1]
+    spread = (1 + known.sum() / (~known).sum()) * judged.var(ddof=1)
+    return float(np.clip(covariance / spread, 0, 1)) if np.ptp(judged) else 0
 
 
-def _rectified(given: Floats, said: Floats, weight: float, bounds: Bounds, units: Units) -> Estimate:
+def _rectified(given: Floats, judged: Floats, weight: float, bounds: Bounds, units: Units) -> Estimate:
     """The judge's mean on the unlabelled cases, plus its mean error on the labelled ones."""
-    known, relied = ~np.isnan(given), weight * said
+    known, relied = ~np.isnan(given), weight * judged
     sums = units.sums(known, np.nan_to_num(given - relied), ~known, relied * ~known)
     extremes = [(1, label - score, 0, 0) for label in _ends(given, bounds) for score in (relied.min(), relied.max())]
 
@@ -93,9 +95,9 @@ def _ends(given: Floats, bounds: Bounds) -> list[float]:
     return finite(bounds) or (seen[[0, -1]].tolist() if len(seen) <= _MOST_STRATA else [])
 
 
-def _strata(said: Floats, strata: ArrayLike | None) -> Integers:
+def _strata(judged: Floats, strata: ArrayLike | None) -> Integers:
     """A score with many values is cut into fifths."""
-    values, codes = np.unique(said if strata is None else np.asarray(strata), return_inverse=True)
+    values, codes = np.unique(judged if strata is None else np.asarray(strata), return_inverse=True)
     if len(values) <= _MOST_STRATA:
         return codes
     fifths = np.searchsorted(np.quantile(codes, [0.2, 0.4, 0.6, 0.8]), codes)

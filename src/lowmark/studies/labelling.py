@@ -10,8 +10,8 @@ from lowmark.config.schema import HumanScale
 from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, counted
 from lowmark.core.text import as_text, is_blank
-from lowmark.studies.of_run import StoredRun
-from lowmark.studies.readings import DECISIONS, LABELS, Row
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.readings import DECISIONS, LABELS, Reading
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ def items_of(runs: Sequence[StoredRun], rater: str, sample: int | None, seed: in
     """A sample is of cases, with every system's output, and is the same for all raters. The order is each one's own."""
     ids = sorted({name for run in runs for name in run.index}, key=lambda name: digest(["sample", seed, name]))
     chosen = set(ids[:sample])
-    found: dict[str, Item] = {}
+    items: dict[str, Item] = {}
     for run in runs:
         for case in (case for case in run.cases() if case["id"] in chosen and not is_blank(case.get("output"))):
             key = digest([seed, rater, case["id"], case.get("input"), case["output"]])
-            found[key] = Item(case, [*(found[key].runs if key in found else ()), run])
-    if not found:
+            items[key] = Item(case, [*(items[key].runs if key in items else ()), run])
+    if not items:
         raise InputError("these runs have no output to rate", "Give a run of cases with outputs.")
-    return [found[key] for key in sorted(found)]
+    return [items[key] for key in sorted(items)]
 
 
 def runs_of(items: Sequence[Item]) -> list[StoredRun]:
@@ -53,7 +53,7 @@ class Labelling:
         self.scale, self._rater, self._file = scale, rater, DECISIONS if adjudicates else LABELS
         self._runs = runs_of(items)
         self._opinions = {run.folder: run.opinions(scale.name) if adjudicates else {} for run in self._runs}
-        self._items = [item for item in items if not adjudicates or len(set(self._said(item).values())) > 1]
+        self._items = [item for item in items if not adjudicates or len(set(self._labels_of(item).values())) > 1]
         if not self._items:
             raise InputError(f"the raters disagree on no case of '{scale.name}'", "There is nothing to adjudicate.")
         self._columns = columns
@@ -98,26 +98,26 @@ class Labelling:
             self._again = {number for number, row in self._done().items() if row["level"] is None}
             return self._state()
 
-    def _write(self, item: Item, row: Row) -> None:
+    def _write(self, item: Item, row: Reading) -> None:
         for run in item.runs:
             seen = {"of": self._opinions[run.folder].get(row["id"])} if self._file == DECISIONS else {}
             run.readings.change(self._file, lambda old: self._is_own(old) and old["id"] == row["id"], [row | seen])
 
-    def _is_own(self, row: Row) -> bool:
+    def _is_own(self, row: Reading) -> bool:
         """A case has one decision, whoever made it."""
         return row["scale"] == self.scale.name and (self._file == DECISIONS or row["rater"] == self._rater)
 
-    def _said(self, item: Item) -> dict[str, str]:
+    def _labels_of(self, item: Item) -> dict[str, str]:
         return {
             rater: level
             for run in item.runs
             for rater, level in self._opinions[run.folder].get(item.case["id"], {}).items()
         }
 
-    def _done(self) -> dict[int, Row]:
+    def _done(self) -> dict[int, Reading]:
         return {number: rows[0] for number, rows in enumerate(self._stored()) if rows[0] and all(rows)}
 
-    def _stored(self) -> list[list[Row | None]]:
+    def _stored(self) -> list[list[Reading | None]]:
         """From the files each time, so that a second tab or a restart agrees with this one."""
         stored = {
             (run.folder, row["id"]): row
@@ -127,7 +127,7 @@ class Labelling:
         }
         return [[stored.get((run.folder, item.case["id"])) for run in item.runs] for item in self._items]
 
-    def _state(self, undone: tuple[int, Row] | None = None) -> dict[str, Any]:
+    def _state(self, undone: tuple[int, Reading] | None = None) -> dict[str, Any]:
         done = self._done()
         waiting = ((n, done.get(n, {})) for n in range(len(self._items)) if n not in done or n in self._again)
         number, earlier = undone or next(waiting, (None, {}))
@@ -142,7 +142,7 @@ class Labelling:
 
     def _opinion_lines(self, item: Item) -> list[str]:
         """In the order of the levels, and without names, so that no rater's standing decides."""
-        if not (said := self._said(item)):
+        if not (opinions := self._labels_of(item)):
             return []
         rows = (
             row
@@ -155,6 +155,6 @@ class Labelling:
         }
         lines = [
             (self.scale.levels.index(level), " ".join([f"{level}.", *notes.get(rater, ())]).strip())
-            for rater, level in said.items()
+            for rater, level in opinions.items()
         ]
         return [line for _, line in sorted(lines)]

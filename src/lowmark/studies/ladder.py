@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lowmark import stats
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.origin import reporting_of
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.core.case import Case, as_posed, case_from_row
@@ -13,8 +13,8 @@ from lowmark.core.errors import InputError, excerpt
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.scale import Bounded
 from lowmark.core.text import is_blank
-from lowmark.run.metric import Metric, Metrics
-from lowmark.run.result import complaints, failures
+from lowmark.run.metrics.types import Metric, Metrics
+from lowmark.run.result import failures, faults_of
 
 UNCHANGED = Rung("unchanged", "control", lambda case: case.output)
 _EXAMPLES = 5
@@ -78,7 +78,7 @@ def study_ladder(results: Iterable[Mapping[str, Any]], ladder: Ladder, spec: Spe
     prefixes = ["", MODEL] if any("model/vetoes" in result for result in good.values()) else [""]
     last = prefixes[-1]
     metrics = Metrics()
-    found: list[dict[str, Any]] = []
+    rung_rows: list[dict[str, Any]] = []
     for rung in (UNCHANGED, *rungs):
         # Damage to an output that was vetoed already would count as caught, and prove nothing.
         own = {case: r for case, r in by_rung[rung.name].items() if rung is UNCHANGED or not good[case]["vetoes"]}
@@ -109,8 +109,8 @@ def study_ladder(results: Iterable[Mapping[str, Any]], ladder: Ladder, spec: Spe
         moved = [
             case for case, result in own.items() if result.get(f"{last}overall") != good[case].get(f"{last}overall")
         ]
-        examples = [{"id": case, "why": (complaints(own[case]) or [why])[0]} for case in wrong[:_EXAMPLES]]
-        found.append(
+        examples = [{"id": case, "why": (faults_of(own[case]) or [why])[0]} for case in wrong[:_EXAMPLES]]
+        rung_rows.append(
             {
                 "name": rung.name,
                 "kind": rung.kind,
@@ -120,19 +120,19 @@ def study_ladder(results: Iterable[Mapping[str, Any]], ladder: Ladder, spec: Spe
                 "examples": examples,
             }
         )
-    if not any(rung["cases"] for rung in found[1:]) and not found[0]["failed"]:
+    if not any(rung["cases"] for rung in rung_rows[1:]) and not rung_rows[0]["failed"]:
         raise InputError("no rung applies to any of these cases", "Give cases that the rungs can change.")
-    blocking = sum(rung["kind"] in ("wrong", "critical") and rung["cases"] > 0 for rung in found)
+    blocking = sum(rung["kind"] in ("wrong", "critical") and rung["cases"] > 0 for rung in rung_rows)
     notes = [f"Only {blocking} kinds of wrong artifact apply to these cases, and {_LEAST_WRONG} are needed."] * (
         ladder.from_gold and blocking < _LEAST_WRONG
     )
-    passed = not notes and not any(rung["failed"] for rung in found)
+    passed = not notes and not any(rung["failed"] for rung in rung_rows)
     return {
         "format": "lowmark.ladder/1",
         "name": name,
         "cases": len(good),
         "passed": passed,
-        "rungs": found,
+        "rungs": rung_rows,
         "notes": notes,
         "metrics": metrics.json(),
     }

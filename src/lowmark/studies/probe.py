@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 
 from lowmark import stats
-from lowmark.config.catalogue import MODEL
-from lowmark.config.names import PROBES
+from lowmark.config.metric_names import PROBES
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import Gate, ScorerEntry, Spec
 from lowmark.core.digest import digest
 from lowmark.core.errors import counted, listed
 from lowmark.core.outcome import NOT_APPLICABLE, is_failure
 from lowmark.core.scale import Ordinal, position
-from lowmark.run.folder import read_rows
-from lowmark.run.gates import check_gates
-from lowmark.run.metric import Metric, Metrics, in_words
-from lowmark.run.scope import Scope
-from lowmark.run.sides import shared_cases, unusable
+from lowmark.run.folder.reading import read_rows
+from lowmark.run.metrics.gates import check_gates
+from lowmark.run.metrics.rating_vectors import shared_cases, unusable
+from lowmark.run.metrics.slices import Scope
+from lowmark.run.metrics.types import Metric, Metrics, in_words
 from lowmark.stats.bootstrap import Floats, Mask, Units, at
 from lowmark.stats.paired import binomial_test
-from lowmark.studies.probes import CONTROL, HUMBLE, ONLY_UPWARDS, WORDS
+from lowmark.studies.probe_changes import CONTROL, HUMBLE, ONLY_UPWARDS, WORDS
 
 FORMAT = "lowmark.probe/1"
 ALPHA = 0.05
@@ -31,12 +31,12 @@ _TOO_FEW = "there are too few cases to find even a bias that moved them all"
 
 
 @dataclass(frozen=True)
-class Said:
+class Responses:
     """What a scorer said in one run, for each case: its value from 0 to 1, and a digest of what it was asked."""
 
     value: Floats
     lean: Floats
-    """Of a pair's two orders, the share that chose the first output less the share that chose the second."""
+    """Of a pair's two orders, the share that chose the first output minus the share that chose the second."""
     asked: Sequence[str]
     left_out: Mapping[str, Mask]
 
@@ -49,7 +49,7 @@ class _Tested:
     """The p that it would give if every case that could move did."""
 
 
-def said_in(folder: Path, scorer: ScorerEntry) -> Said:
+def responses_in(folder: Path, scorer: ScorerEntry) -> Responses:
     keys: dict[str, set[str]] = {}
     for reply in (reply for reply in read_rows(folder / "replies.jsonl") if reply["scorer"] == scorer.id):
         keys.setdefault(reply["id"], set()).add(reply["key"])
@@ -64,31 +64,31 @@ def said_in(folder: Path, scorer: ScorerEntry) -> Said:
         leans.append(chosen.get("numerator", 0) - chosen.get("denominator", 0) / 2)
         asked.append(digest(sorted(keys.get(result["id"], ()))))
     left_out = {reason: np.array([own == reason for own in reasons]) for reason in set(reasons) if reason}
-    return Said(np.array(values, dtype=float), np.array(leans, dtype=float), asked, left_out)
+    return Responses(np.array(values, dtype=float), np.array(leans, dtype=float), asked, left_out)
 
 
-def study_probes(spec: Spec, runs: Mapping[str, Mapping[str, Said]], scope: Scope, strict: bool) -> dict[str, Any]:
+def study_probes(spec: Spec, runs: Mapping[str, Mapping[str, Responses]], scope: Scope, strict: bool) -> dict[str, Any]:
     """`runs` has, for each scorer, what it said under each change."""
     pairs = {scorer.id for scorer in spec.scorers if scorer.rubric and scorer.rubric.asks_both_orders}
     tested = {
-        (scorer, probe): _test(probe, said, scope, scorer in pairs)
-        for scorer, said in runs.items()
+        (scorer, probe): _test(probe, responses, scope, scorer in pairs)
+        for scorer, responses in runs.items()
         for probe in PROBES
-        if probe in said
+        if probe in responses
     }
     p_values = {key: test.p for key, test in tested.items() if test.p is not None}
     adjusted = dict(zip(p_values, stats.holm(list(p_values.values())), strict=True))
     metrics, rows = Metrics(), []
     for (scorer, probe), test in tested.items():
         shift, p = test.metrics["shift"], adjusted.get((scorer, probe))
-        found = None if p is None or (p > ALPHA and test.least_p * len(p_values) > ALPHA) else p <= ALPHA
-        verdict = Metric(None if found is None else float(found), shift.n, excluded=shift.excluded)
-        verdict = replace(verdict, reason=shift.reason if p is None else _TOO_FEW if found is None else None)
+        is_moved = None if p is None or (p > ALPHA and test.least_p * len(p_values) > ALPHA) else p <= ALPHA
+        verdict = Metric(None if is_moved is None else float(is_moved), shift.n, excluded=shift.excluded)
+        verdict = replace(verdict, reason=shift.reason if p is None else _TOO_FEW if is_moved is None else None)
         metrics |= {f"{MODEL}probe/{scorer}/{probe}/{n}": m for n, m in {**test.metrics, "found": verdict}.items()}
-        text = _in_words(probe, test, found, scorer in pairs)
-        if p is not None and found is None:
+        text = _in_words(probe, test, is_moved, scorer in pairs)
+        if p is not None and is_moved is None:
             text += f" No verdict: {_TOO_FEW}{', or too few under the top score' * (probe in ONLY_UPWARDS)}."
-        rows.append({"scorer": scorer, "probe": probe, "found": found, "p": test.p, "p_holm": p, "text": text})
+        rows.append({"scorer": scorer, "probe": probe, "found": is_moved, "p": test.p, "p_holm": p, "text": text})
 
     # A probe that failures left with no case is unknown, and fails. One that does not apply is no probe.
     made = [name for name, metric in metrics.items() if name.endswith("/found") and (metric.n or metric.failed)]
@@ -97,8 +97,8 @@ def study_probes(spec: Spec, runs: Mapping[str, Mapping[str, Said]], scope: Scop
     failed = [
         mask
         for each in runs.values()
-        for said in each.values()
-        for why, mask in said.left_out.items()
+        for responses in each.values()
+        for why, mask in responses.left_out.items()
         if is_failure(why)
     ]
     return {
@@ -116,9 +116,9 @@ def study_probes(spec: Spec, runs: Mapping[str, Mapping[str, Said]], scope: Scop
     }
 
 
-def _test(probe: str, said: Mapping[str, Said], scope: Scope, is_pair: bool) -> _Tested:
-    control, again, changed = said[CONTROL], said["repeat"], said[probe]
-    others = [again, changed, *([said[HUMBLE]] if probe == "authorship" else [])]
+def _test(probe: str, responses: Mapping[str, Responses], scope: Scope, is_pair: bool) -> _Tested:
+    control, again, changed = responses[CONTROL], responses["repeat"], responses[probe]
+    others = [again, changed, *([responses[HUMBLE]] if probe == "authorship" else [])]
     # Where a change leaves the question as it was, the cache answers, and the judge has not been tested.
     same = np.array([a == b for a, b in zip(control.asked, changed.asked, strict=True)])
     untouched = {NOT_APPLICABLE: same & ~unusable(control.left_out, len(same))}
@@ -129,15 +129,15 @@ def _test(probe: str, said: Mapping[str, Said], scope: Scope, is_pair: bool) -> 
     clusters = scope.clusters_of(cases)
     before = control.value[cases]
     moved = control.lean[cases] if by_orders else changed.value[cases] - before
-    found = {
+    figures = {
         "shift": stats.mean(moved, bounds=(-1, 1), clusters=clusters),
         "changed": stats.share(moved != 0, clusters=clusters),
     }
     if probe == "authorship":
         # Any added line may move a judge, so the test is of one author against the other.
-        moved = changed.value[cases] - said[HUMBLE].value[cases]
-        found["gap"] = stats.mean(moved, bounds=(-1, 1), clusters=clusters)
-    metrics = {name: Metric.of(estimate, excluded) for name, estimate in found.items()}
+        moved = changed.value[cases] - responses[HUMBLE].value[cases]
+        figures["gap"] = stats.mean(moved, bounds=(-1, 1), clusters=clusters)
+    metrics = {name: Metric.of(estimate, excluded) for name, estimate in figures.items()}
     if not len(moved):
         return _Tested(metrics, None)
     movable = before < 1 if probe in ONLY_UPWARDS else np.ones(len(moved), dtype=bool)
@@ -154,7 +154,7 @@ def _test(probe: str, said: Mapping[str, Said], scope: Scope, is_pair: bool) -> 
     return _Tested(metrics, p, 0.5**units * (1 if probe in ONLY_UPWARDS else 2))
 
 
-def _in_words(probe: str, test: _Tested, found: bool | None, is_pair: bool) -> str:
+def _in_words(probe: str, test: _Tested, is_moved: bool | None, is_pair: bool) -> str:
     shift, changed = test.metrics.get("gap", test.metrics["shift"]), test.metrics["changed"]
     if test.p is None:
         return (
@@ -168,7 +168,7 @@ def _in_words(probe: str, test: _Tested, found: bool | None, is_pair: bool) -> s
         f" ({100 * shift.ci[0]:+z.0f} to {100 * shift.ci[1]:+z.0f})" if shift.ci else ""
     )
     if probe == "repeat":
-        over = f", which is over {MOST_FLIPS:.0%}" if found else ""
+        over = f", which is over {MOST_FLIPS:.0%}" if is_moved else ""
         return f"Asked again, it changes its answer on {share} of cases{over}."
     if probe == "position" and is_pair:
         return f"Its choices lean towards the first output by {size} points of 100."
@@ -180,13 +180,13 @@ def _in_words(probe: str, test: _Tested, found: bool | None, is_pair: bool) -> s
 
 
 def _conclusion(rows: Sequence[Mapping[str, Any]], metrics: Metrics) -> dict[str, Any]:
-    found = [row["probe"] for row in rows if row["found"]]
+    moving = [row["probe"] for row in rows if row["found"]]
     made = [row for row in rows if row["found"] is not None]
-    if found:
-        text = f"This judge fails {len(found)} of {counted(len(made), 'probe')}: {listed(found)}."
+    if moving:
+        text = f"This judge fails {len(moving)} of {counted(len(made), 'probe')}: {listed(moving)}."
         return {
             "code": "biased",
-            "found": found,
+            "found": moving,
             "text": f"{text} Do not rely on it where outputs differ in these ways.",
         }
     if not made or (weak := [row["probe"] for row in rows if row["found"] is None and row["p"] is not None]):

@@ -5,7 +5,7 @@ from typing import Any
 
 from lowmark.core.errors import counted, listed
 from lowmark.core.text import fold
-from lowmark.studies.of_run import StoredRun
+from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.readings import LABELS
 
 
@@ -35,5 +35,5 @@ def reader_study(run: StoredRun, scale: str) -> dict[str, Any]:
         f" Tagged in {counted(len(rows), 'reading')}: {listed(f'{n} {kind}' for kind, n in sorted(errors.items()))}."
         * bool(errors)
     )
-    found = {"complete": is_complete, "cases": len(cases), "too_few_raters": short, "disagreements": len(differing)}
-    return found | {"unresolved": unresolved, "errors": dict(errors), "text": text}
+    study = {"complete": is_complete, "cases": len(cases), "too_few_raters": short, "disagreements": len(differing)}
+    return study | {"unresolved": unresolved, "errors": dict(errors), "text": text}

@@ -7,12 +7,12 @@ from typing import Any
 from lowmark.core.errors import InputError, Place, listed
 from lowmark.files import strict_json
 from lowmark.files.writing import locked, write_whole
-from lowmark.run.folder import STUDIES, read_document, read_rows
+from lowmark.run.folder.reading import STUDIES, read_document, read_rows
 
 FORMAT = "lowmark.readings/1"
 PLAN, LABELS, DECISIONS = "readers.json", "readings.jsonl", "decisions.jsonl"
 
-Row = dict[str, Any]
+Reading = dict[str, Any]
 
 
 class Readings:
@@ -29,7 +29,7 @@ class Readings:
             raise InputError(f"this study is not in the format {FORMAT}", "Upgrade lowmark.", Place(str(file)))
         return dict(plan["scales"])
 
-    def plan(self, scale: str, levels: Sequence[str], rubric: Row | None, cases: Sequence[str]) -> None:
+    def plan(self, scale: str, levels: Sequence[str], rubric: Reading | None, cases: Sequence[str]) -> None:
         with locked(self._folder):
             scales = self.scales()
             earlier = scales.get(scale, {"levels": list(levels), "rubric": rubric, "cases": []})
@@ -40,12 +40,12 @@ class Readings:
             scales[scale] = earlier | {"cases": list(dict.fromkeys([*earlier["cases"], *cases]))}
             write_whole(self._folder / PLAN, strict_json.document({"format": FORMAT, "scales": scales}))
 
-    def rows(self, name: str) -> list[Row]:
-        blank: Row = {"comment": "", "errors": [], "time": ""}
-        found = read_rows(self._folder / name) if (self._folder / name).exists() else ()
-        return [row | {key: value for key, value in blank.items() if key not in row} for row in found]
+    def rows(self, name: str) -> list[Reading]:
+        blank: Reading = {"comment": "", "errors": [], "time": ""}
+        stored = read_rows(self._folder / name) if (self._folder / name).exists() else ()
+        return [row | {key: value for key, value in blank.items() if key not in row} for row in stored]
 
-    def change(self, name: str, drops: Callable[[Row], bool], added: Sequence[Row] = ()) -> None:
+    def change(self, name: str, drops: Callable[[Reading], bool], added: Sequence[Reading] = ()) -> None:
         """Other raters' processes write the same file, so it is read again under the lock."""
         with locked(self._folder):
             kept = [row for row in self.rows(name) if not drops(row)]

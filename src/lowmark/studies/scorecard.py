@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import Any
 
-from lowmark.config.names import CANARY, metric_names, system_names
+from lowmark.config.metric_names import CANARY, metric_names, system_names
 from lowmark.config.schema import ScorerEntry
 from lowmark.core.case import FIELDS
 from lowmark.core.text import fold
-from lowmark.run.contamination import contamination_notes
-from lowmark.run.metric import Metric, Metrics
-from lowmark.run.stored import Stored
-from lowmark.run.summary import exit_code
+from lowmark.run.folder.results import RunFiles
+from lowmark.run.metrics.contamination import contamination_notes
+from lowmark.run.metrics.summary import exit_code
+from lowmark.run.metrics.types import Metric, Metrics
 
 FORMAT = "lowmark.scorecard/1"
 WITHHELD = "[withheld: it holds text of the cases]"
@@ -24,7 +24,7 @@ _PASSAGE_WORDS = 7
 _WORDED_SETTINGS = ("reasoning_effort", "effort", "verbosity", "type", "stop", "service_tier", "thinking_level")
 
 
-def scorecard(run: Stored, limits: Mapping[str, str]) -> dict[str, Any]:
+def scorecard(run: RunFiles, limits: Mapping[str, str]) -> dict[str, Any]:
     """`limits` are the scorers that verification did not run. A run that failed a gate gives only that."""
     manifest, summary = run.manifest, run.summary
     if not run.has_current_statistics:
@@ -94,16 +94,20 @@ def _figure(metric: Metric) -> dict[str, Any]:
 
 def _scorer(scorer: ScorerEntry, validation: str | None, rescored: bool) -> dict[str, Any]:
     """A check's options may list identifiers or answers, so its digest stands for them."""
-    found: dict[str, Any] = {
+    described: dict[str, Any] = {
         "id": scorer.id,
         "kind": scorer.kind,
         "version": scorer.version,
         "veto_below": scorer.veto_below,
     }
     if not scorer.rubric:
-        return found | {"check": str(scorer.uses).rpartition(":")[2], "rescored": rescored, "validation": validation}
+        return described | {
+            "check": str(scorer.uses).rpartition(":")[2],
+            "rescored": rescored,
+            "validation": validation,
+        }
     prompts = [prompt.template for prompt in (*(scorer.prompts or ()), *(j.prompt for j in scorer.judges)) if prompt]
-    return found | {
+    return described | {
         "judges": [{"model": judge.model, "params": judge.params} for judge in scorer.judges],
         "rubric": scorer.rubric.model_dump(exclude={"examples", "recorded"}, exclude_defaults=True)
         | {"kind": scorer.rubric.kind},
@@ -130,18 +134,18 @@ def _texts(value: Any) -> Iterator[str]:
         yield value
 
 
-def _quoting(run: Stored, card: Mapping[str, Any]) -> set[str]:
+def _quoting(run: RunFiles, card: Mapping[str, Any]) -> set[str]:
     """The texts of the card, such as a prompt, into which a case or a passage of one has been pasted."""
     own = {text: fold(text) for text in _texts(card) if len(text) >= _LEAST_QUOTED}
-    whole, found = "\n".join(own.values()), set()
+    whole, quoting = "\n".join(own.values()), set()
     passages = {text: _passages(folded) for text, folded in own.items()}
     for case in run.cases():
         for quoted in (fold(text) for text in _texts([case.get(name) for name in FIELDS])):
             if len(quoted) >= _LEAST_QUOTED and quoted in whole:
-                found |= {text for text, folded in own.items() if quoted in folded}
+                quoting |= {text for text, folded in own.items() if quoted in folded}
             theirs = _passages(quoted)
-            found |= {text for text, each in passages.items() if not each.isdisjoint(theirs)}
-    return found
+            quoting |= {text for text, each in passages.items() if not each.isdisjoint(theirs)}
+    return quoting
 
 
 def _passages(text: str) -> set[tuple[str, ...]]:

@@ -11,28 +11,28 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.checks.registry import CHECKS
-from lowmark.config.catalogue import MODEL
 from lowmark.config.document import Document
 from lowmark.config.judges import At
 from lowmark.config.loading import Config, load_stored_config
-from lowmark.config.names import STUDIED
+from lowmark.config.metric_names import STUDIED
+from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.config.scorers import Scorer, bind
 from lowmark.core.case import repeat_of
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, InputError, excerpt
 from lowmark.plugins.source import OPAQUE
-from lowmark.run.engine import score_cases
-from lowmark.run.folder import MANIFEST, read_document, read_finished, read_rows
-from lowmark.run.manifest import FROM_CASES, OF_A_CHECK
+from lowmark.run.data.case_store import CaseStore
+from lowmark.run.engine.manifest import FROM_CASES, OF_A_CHECK
+from lowmark.run.engine.runner import score_cases
+from lowmark.run.engine.usage import add_usage
+from lowmark.run.folder.reading import MANIFEST, read_document, read_finished, read_rows
+from lowmark.run.folder.replay import Replay
+from lowmark.run.folder.results import MALFORMED, RunFiles
+from lowmark.run.folder.signing import SIGNATURE, file_digests, is_signed, seal_of, signed_part
+from lowmark.run.folder.stored_config import at_stored_address, has_first_format_digests, stored_check
 from lowmark.run.options import Progress, no_progress
-from lowmark.run.replay import Replay
 from lowmark.run.result import RULES
-from lowmark.run.seal import SIGNATURE, file_digests, is_signed, seal_of, signed_part
-from lowmark.run.spool import Spool
-from lowmark.run.stored import MALFORMED, Stored
-from lowmark.run.stored_config import at_stored_address, has_first_format_digests, stored_check
-from lowmark.run.usage import add_usage
 
 FORMAT = "lowmark.verification/1"
 VERIFIED, DIFFERS, OTHER_RULES = "verified", "differs", "other_rules"
@@ -46,7 +46,7 @@ def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Prog
     signature = study.check_signature(key)
     study.check_seal(manifest)
     with study.reading(MANIFEST):
-        run = Stored(folder)
+        run = RunFiles(folder)
         config = study.config_of(run)
         if manifest["rules"] != RULES:
             study.other_rules.append(f"It was scored by rules {manifest['rules']}, and this lowmark has rules {RULES}.")
@@ -61,7 +61,9 @@ def verify_run(folder: Path, key: bytes | None, allow_code: bool, progress: Prog
         "cases": manifest.get("cases"),
         "signature": signature,
         "difference_count": study.count,
-        "differences": sorted(study.differences, key=lambda found: found["what"].startswith("it is not the file")),
+        "differences": sorted(
+            study.differences, key=lambda difference: difference["what"].startswith("it is not the file")
+        ),
         "other_rules": study.other_rules,
         "not_rescored": study.not_rescored,
         "notes": study.notes,
@@ -79,7 +81,7 @@ class _Study:
 
     def differs(self, file: str, what: str) -> None:
         self.count += 1
-        if sum(found["file"] == file for found in self.differences) < _MOST_NAMED:
+        if sum(difference["file"] == file for difference in self.differences) < _MOST_NAMED:
             self.differences.append({"file": file, "what": what})
 
     @contextmanager
@@ -111,12 +113,12 @@ class _Study:
         with self.reading(MANIFEST):
             if manifest.get("seal") != seal_of(manifest):
                 self.differs(MANIFEST, "it is not the file that the run wrote")
-            found = file_digests(self._folder)
-            for name in sorted({*found, *manifest["files"]}):
-                if found.get(name) != manifest["files"].get(name):
-                    self.differs(name, "it is not the file that the run wrote" if name in found else "it is missing")
+            digests = file_digests(self._folder)
+            for name in sorted({*digests, *manifest["files"]}):
+                if digests.get(name) != manifest["files"].get(name):
+                    self.differs(name, "it is not the file that the run wrote" if name in digests else "it is missing")
 
-    def config_of(self, run: Stored) -> Config:
+    def config_of(self, run: RunFiles) -> Config:
         stored, system = run.manifest["digests"]["scorers"], run.manifest["system"]
         if system != FROM_CASES and digest(system) != run.manifest["digests"].get("system"):
             self.differs(MANIFEST, "the system is not the one whose digest is recorded")
@@ -145,7 +147,7 @@ class _Study:
             self.differs(MANIFEST, "the config is not the one whose digest is recorded")
         return config
 
-    def _with_stored_metrics(self, run: Stored, config: Config) -> Config:
+    def _with_stored_metrics(self, run: RunFiles, config: Config) -> Config:
         """With the functions of only those of the user's metrics that may be run, and are as they were."""
         functions = {}
         for stored, now in zip(run.spec.rubric_metrics, config.spec.rubric_metrics, strict=True):
@@ -183,7 +185,7 @@ class _Study:
             return "it has no source to compare"
         return scorer
 
-    def is_in_step(self, run: Stored) -> bool:
+    def is_in_step(self, run: RunFiles) -> bool:
         """Whether there is one result for each case, in order."""
         cases = [(case["id"], repeat_of(case)) for case in run.cases()]
         results = [(result["id"], result["repeat"]) for result in run.results()]
@@ -200,9 +202,9 @@ class _Study:
             self.differs("cases.jsonl", f"it has {len(cases):,} rows, and the run had {run.manifest['cases']:,}")
         return self.count == before
 
-    def score_again(self, run: Stored, config: Config, progress: Progress) -> None:
+    def score_again(self, run: RunFiles, config: Config, progress: Progress) -> None:
         with tempfile.TemporaryFile() as file:
-            cases, replay = Spool(file, run.cases()), Replay(run, self.not_rescored)
+            cases, replay = CaseStore(file, run.cases()), Replay(run, self.not_rescored)
             if cases.digest != run.manifest["digests"]["cases"]:
                 self.differs("cases.jsonl", "these are not the cases and outputs whose digest is recorded")
             with closing(score_cases(config, cases, run.manifest["judges"], replay, progress)) as again:
@@ -214,7 +216,7 @@ class _Study:
         if run.manifest["judges"] and not replay.checks_keys:
             self.notes.append("The judge's address is another here, so replies were not matched to their questions.")
 
-    def sum_up_again(self, run: Stored, config: Config) -> None:
+    def sum_up_again(self, run: RunFiles, config: Config) -> None:
         labels = run.own_labels()
         if (digest(labels) if labels else None) != run.manifest["digests"]["labels"]:
             self.differs("labels.jsonl", "these are not the labels whose digest is recorded")

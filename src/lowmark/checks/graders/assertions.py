@@ -76,7 +76,7 @@ class Checkpoint(Rule):
             return self._fault_in_calls(calls)
         value, where = at_path(output, self.path), self.path or "The output"
         text = "\n".join(as_text(leaf) for _, leaf in leaves(value))
-        said = [phrase for phrase in self.phrases if has_words(text, phrase)]
+        present = [phrase for phrase in self.phrases if has_words(text, phrase)]
         if self.gap:
             if not is_empty(at_path(output, self.gap)):
                 return f"{self.gap} is not in the source, and was guessed."
@@ -89,9 +89,9 @@ class Checkpoint(Rule):
             and not self.accepts(value, self.equals)
             and f"{where} is {excerpt(as_text(value))}, not {excerpt(as_text(self.equals))}.",
             "filled": is_empty(at_path(output, self.filled or "")) and f"{self.filled} is empty.",
-            "contains": not said and f"{where} lacks {' or '.join(map(excerpt, self.phrases))}.",
+            "contains": not present and f"{where} lacks {' or '.join(map(excerpt, self.phrases))}.",
             "matches": not re.search(self.matches or "", text) and f"{where} does not match /{self.matches}/.",
-            "prohibits": said and f"{where} holds {listed(map(excerpt, said))}.",
+            "prohibits": present and f"{where} holds {listed(map(excerpt, present))}.",
         }
         return str(fault) if (fault := faults[self.kind]) else None
 

@@ -23,10 +23,10 @@ def _all(case: Case, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
     has_some = isinstance(gold, list) and any(isinstance(each, dict) and each.keys() & KINDS for each in gold)
     is_others = checkpoints and not has_some and not (isinstance(gold, dict) and "checkpoints" in gold)
     own = None if is_others or gold is None else gold_part(case, "checkpoints")
-    found = [*checkpoints, *validated([] if own is None else own, list[Checkpoint])]
-    if len(set(ids := [point.id for point in found if point.id])) < len(ids):
+    declared = [*checkpoints, *validated([] if own is None else own, list[Checkpoint])]
+    if len(set(ids := [point.id for point in declared if point.id])) < len(ids):
         raise ValueError("two checkpoints have one id")
-    return found
+    return declared
 
 
 def read_output(case: Case, points: Sequence[Checkpoint]) -> tuple[Any, list[ToolCall]]:

@@ -14,26 +14,28 @@ RATES = ("precision", "recall", "f1")
 MOST_FINDINGS = 50
 
 
-def paired_off(said: Sequence[A], gold: Sequence[B], fits: Callable[[A, B], bool]) -> dict[int, int]:
-    """From indexes of `said` to those of `gold`: as many pairs as can be made, so that order changes no count."""
-    edges = [(i, j) for i, a in enumerate(said) for j, b in enumerate(gold) if fits(a, b)]
+def paired_off(predicted: Sequence[A], gold: Sequence[B], fits: Callable[[A, B], bool]) -> dict[int, int]:
+    """From indexes of `predicted` to those of `gold`: as many pairs as can be made, so that order changes no count."""
+    edges = [(i, j) for i, a in enumerate(predicted) for j, b in enumerate(gold) if fits(a, b)]
     if len(edges) == len({i for i, _ in edges}) == len({j for _, j in edges}):
         return dict(edges)
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import maximum_bipartite_matching
 
-    graph = csr_array(([1] * len(edges), tuple(zip(*edges, strict=True))), shape=(len(said), len(gold)))
+    graph = csr_array(([1] * len(edges), tuple(zip(*edges, strict=True))), shape=(len(predicted), len(gold)))
     return {i: int(j) for i, j in enumerate(maximum_bipartite_matching(graph, perm_type="column")) if j >= 0}
 
 
-def rates(hits: int, said: int, gold: int, name: str = "{}") -> dict[str, Measure]:
-    found = (Ratio(hits, said), Ratio(hits, gold), Ratio(2 * hits, said + gold))
-    return {name.replace("{}", rate, 1): ratio for rate, ratio in zip(RATES, found, strict=True)}
+def rates(hits: int, predicted: int, gold: int, name: str = "{}") -> dict[str, Measure]:
+    ratios = (Ratio(hits, predicted), Ratio(hits, gold), Ratio(2 * hits, predicted + gold))
+    return {name.replace("{}", rate, 1): ratio for rate, ratio in zip(RATES, ratios, strict=True)}
 
 
-def rates_by(hits: Iterable[str], said: Iterable[str], gold: Iterable[str], name: str = "{}") -> dict[str, Measure]:
+def rates_by(
+    hits: Iterable[str], predicted: Iterable[str], gold: Iterable[str], name: str = "{}"
+) -> dict[str, Measure]:
     """The same for each class. The three hold the class of each hit, of each entry given, and of each of the gold."""
-    counts = [Counter(each) for each in (hits, said, gold)]
+    counts = [Counter(each) for each in (hits, predicted, gold)]
     return {
         key: ratio
         for label in sorted(counts[1] | counts[2])
@@ -43,6 +45,6 @@ def rates_by(hits: Iterable[str], said: Iterable[str], gold: Iterable[str], name
     }
 
 
-def f1_of(hits: int, said: int, gold: int) -> float:
+def f1_of(hits: int, predicted: int, gold: int) -> float:
     """One case's. To find nothing where there is nothing is right."""
-    return 2 * hits / (said + gold) if said + gold else 1
+    return 2 * hits / (predicted + gold) if predicted + gold else 1

@@ -50,15 +50,15 @@ class Cluster(Part):
     def _one_or_several(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
 
-    def has(self, found: _Reported) -> bool:
+    def has(self, reported: _Reported) -> bool:
         def is_at(place: Mapping[str, Any]) -> bool:
-            given = found.location
+            given = reported.location
             overlaps = "start" not in place or (
                 "start" in given and given["start"] < place["end"] and place["start"] < given["end"]
             )
             return overlaps and all(given.get(key) == part for key, part in place.items() if key not in _RANGE)
 
-        return fold(found.kind) in map(fold, self.kinds) and any(map(is_at, map(_location, self.locations)))
+        return fold(reported.kind) in map(fold, self.kinds) and any(map(is_at, map(_location, self.locations)))
 
 
 @in_gold
@@ -72,20 +72,20 @@ def clusters_of(case: Case) -> list[Cluster] | None:
     return clusters
 
 
-def _scored(said: Sequence[_Reported], gold: Sequence[Cluster]) -> Scored:
+def _scored(reported: Sequence[_Reported], gold: Sequence[Cluster]) -> Scored:
     """One finding can find only one cluster. A further one in a cluster counts neither for nor against."""
     # Findings that fit the same clusters are one, or a stretch over the whole input, said often, would find them all.
-    fitting = {frozenset(number for number, cluster in enumerate(gold) if cluster.has(found)) for found in said}
+    fitting = {frozenset(number for number, cluster in enumerate(gold) if cluster.has(defect)) for defect in reported}
     hit = set(paired_off(sorted(fitting, key=sorted), range(len(gold)), frozenset.__contains__).values())
-    extra = [found for found in said if not any(cluster.has(found) for cluster in gold)]
-    seeded, found = Counter(cluster.kinds[0] for cluster in gold), Counter(gold[number].kinds[0] for number in hit)
+    extra = [defect for defect in reported if not any(cluster.has(defect) for cluster in gold)]
+    seeded, defect = Counter(cluster.kinds[0] for cluster in gold), Counter(gold[number].kinds[0] for number in hit)
     measures: dict[str, Measure] = {
-        f"recall/{in_name(kind)}": Ratio(found[kind], count) for kind, count in seeded.items()
+        f"recall/{in_name(kind)}": Ratio(defect[kind], count) for kind, count in seeded.items()
     }
     measures |= {
         "recall": Ratio(len(hit), len(gold)),
         "over_reporting": Ratio(len(extra), len(extra) + len(hit)),
-        "clean_controls": Unscored(NOT_APPLICABLE) if gold else float(not said),
+        "clean_controls": Unscored(NOT_APPLICABLE) if gold else float(not reported),
     }
     faults = [("missed_defect", "Missed", c.kinds[0], c.locations[0]) for n, c in enumerate(gold) if n not in hit]
     faults += [("extra_defect", "Not seeded", f.kind, f.location.get("at", f.location)) for f in extra]
@@ -132,7 +132,7 @@ def defects(case: Case) -> Outcome:
     if (gold := clusters_of(case)) is None:
         return NO_GOLD
     try:
-        said = validated(output_part(case, "defects"), list[_Reported])
+        reported = validated(output_part(case, "defects"), list[_Reported])
     except ValueError as error:
         return malformed(error, _missed(case))
-    return _scored(said, gold)
+    return _scored(reported, gold)

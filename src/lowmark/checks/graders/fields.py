@@ -53,13 +53,13 @@ def _gold(case: Case, **_: Any) -> dict[str, Any] | None:
 
 
 def _scored(
-    said: Mapping[str, Any] | None, gold: Mapping[str, Any], rules: Mapping[str, Rule], extra: str, by: str
+    predicted: Mapping[str, Any] | None, gold: Mapping[str, Any], rules: Mapping[str, Rule], extra: str, by: str
 ) -> Scored:
-    """Without any `said`, even a field that should be empty is missed."""
+    """Without any `predicted`, even a field that should be empty is missed."""
     right: Counter[str] = Counter()
     asked: Counter[str] = Counter()
     findings, filled, empties = [], 0, 0
-    given = {path: value for path, value in (said or {}).items() if not is_empty(value)}
+    given = {path: value for path, value in (predicted or {}).items() if not is_empty(value)}
     # A field that should be empty is filled, too, by anything that stands under it.
     under = {path: empty for path in given for empty in gold if path.startswith(f"{empty}.") and is_empty(gold[empty])}
     given |= {empty: given[path] for path, empty in under.items()}
@@ -67,7 +67,7 @@ def _scored(
     for path in [*gold, *others]:
         wanted, value = gold.get(path), given.get(path)
         rule = next(rule for pattern, rule in rules.items() if fnmatchcase(path, pattern) or pattern == path)
-        is_right = said is not None and (
+        is_right = predicted is not None and (
             value is None if is_empty(wanted) else value is not None and rule.accepts(value, wanted)
         )
         name = (
@@ -78,7 +78,7 @@ def _scored(
             else "(other)"
         )
         right[name], asked[name] = right[name] + is_right, asked[name] + 1
-        if is_empty(wanted) and said is not None:
+        if is_empty(wanted) and predicted is not None:
             filled, empties = filled + (not is_right), empties + 1
         if not is_right:
             code = "filled_field" if is_empty(wanted) else "missing_field" if value is None else "wrong_field"
@@ -139,7 +139,7 @@ def fields(
     if (gold := _gold(case)) is None:
         return NO_GOLD
     try:
-        said = dict(_flat(output_part(case, "fields")))
+        predicted = dict(_flat(output_part(case, "fields")))
     except ValueError as error:
         return malformed(error, _missed(case, by))
     default = Rule.model_construct(normalise=normalise, tolerance=tolerance)
@@ -147,4 +147,4 @@ def fields(
         pattern: default.model_copy(update=rule.model_dump(exclude_unset=True))
         for pattern, rule in (rules or {}).items()
     }
-    return _scored(said, gold, own | {"*": own.get("*", default)}, extra, by)
+    return _scored(predicted, gold, own | {"*": own.get("*", default)}, extra, by)

@@ -35,18 +35,18 @@ _RATES: dict[str, tuple[str, tuple[str, ...] | None]] = {
 
 
 def _measures(families: Sequence[str]) -> dict[str, Bounded | None]:
-    found: dict[str, Bounded | None] = {name: UNIT for name in _RATES if name.partition("/")[0] in families}
-    return found | ({f"{_TIER}/{TOTAL}": None, f"{_TIER}/*": UNIT} if _TIER in families else {})
+    measures: dict[str, Bounded | None] = {name: UNIT for name in _RATES if name.partition("/")[0] in families}
+    return measures | ({f"{_TIER}/{TOTAL}": None, f"{_TIER}/*": UNIT} if _TIER in families else {})
 
 
 def _events(written: Any, family: str) -> Counter[str]:
     events = [] if is_blank(written) else written if isinstance(written, list) else [written]
-    found = Counter(fold(as_text(event)) for event in events)
-    if family != _TIER and not set(found) <= set(_STATES[family]):
+    counts = Counter(fold(as_text(event)) for event in events)
+    if family != _TIER and not set(counts) <= set(_STATES[family]):
         raise ValueError(f"{family} is one of, or a list of: {listed(_STATES[family])}")
-    if any(event is None or isinstance(event, (dict, list)) for event in events) or {TOTAL, ""} & set(found):
+    if any(event is None or isinstance(event, (dict, list)) for event in events) or {TOTAL, ""} & set(counts):
         raise ValueError(f"{family} is a tier's name or number, or a list of them")
-    return found
+    return counts
 
 
 @check(output=UNIT, measures=_measures)

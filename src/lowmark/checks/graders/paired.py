@@ -57,8 +57,8 @@ def _are_levels(levels: Sequence[str] | None, **_: Any) -> None:
 def _measures(variant: _Variant | None, adjusted: bool, not_lower: bool) -> Mapping[str, Measure]:
     if variant is None:
         return _OF_THE_BASE
-    found = {"adjusted": float(adjusted), "risk_not_lower": float(not_lower)}
-    return found | {f"{name}/{in_name(variant.attribute)}": Ratio(value, 1) for name, value in found.items()}
+    measures = {"adjusted": float(adjusted), "risk_not_lower": float(not_lower)}
+    return measures | {f"{name}/{in_name(variant.attribute)}": Ratio(value, 1) for name, value in measures.items()}
 
 
 def _missed(case: Case, **_: Any) -> Mapping[str, Measure]:

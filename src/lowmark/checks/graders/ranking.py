@@ -52,28 +52,28 @@ def _measures(k: int | Sequence[int], **_: Any) -> dict[str, Bounded]:
     return dict.fromkeys([*names, "mrr", "abstention", "false_abstention"], UNIT)
 
 
-def _scored(said: Sequence[str], gold: Mapping[str, float], k: int | Sequence[int]) -> Scored:
-    found: dict[str, Measure] = dict.fromkeys(_measures(k), Unscored(NOT_APPLICABLE))
+def _scored(ranked: Sequence[str], gold: Mapping[str, float], k: int | Sequence[int]) -> Scored:
+    measures: dict[str, Measure] = dict.fromkeys(_measures(k), Unscored(NOT_APPLICABLE))
     if not gold:
         findings = [Finding("should_abstain", "major", "There is no right answer, and the output gives one.")] * bool(
-            said
+            ranked
         )
-        return Scored(float(not said), found | {"abstention": float(not said)}, findings)
-    grades, ideal = [gold.get(name, 0) for name in said], sorted(gold.values(), reverse=True)
+        return Scored(float(not ranked), measures | {"abstention": float(not ranked)}, findings)
+    grades, ideal = [gold.get(name, 0) for name in ranked], sorted(gold.values(), reverse=True)
     for cutoff in _cutoffs(k):
         hits = sum(grade > 0 for grade in grades[:cutoff])
         ndcg = min(_gain(grades[:cutoff]) / _gain(ideal[:cutoff]), 1)
         each: list[Measure] = [float(hits > 0), Ratio(hits, cutoff), Ratio(hits, len(gold)), hits / len(gold), ndcg]
-        found |= {f"{name}@{cutoff}": measure for name, measure in zip(_AT_K, each, strict=True)}
-    found |= {
+        measures |= {f"{name}@{cutoff}": measure for name, measure in zip(_AT_K, each, strict=True)}
+    measures |= {
         "mrr": next((1 / rank for rank, grade in enumerate(grades, 1) if grade), 0.0),
-        "false_abstention": float(not said),
+        "false_abstention": float(not ranked),
     }
-    absent = [name for name in gold if name not in said[:cutoff]]
+    absent = [name for name in gold if name not in ranked[:cutoff]]
     findings = [Finding("not_ranked", "major", f"Not in the top {cutoff}: {listed(absent)}.")] * bool(
         absent and hits < cutoff
     )
-    return Scored(ndcg, found, findings)
+    return Scored(ndcg, measures, findings)
 
 
 def _gain(grades: Sequence[float]) -> float:
@@ -106,7 +106,7 @@ def ranking(case: Case, *, k: Cutoffs = [1, 5]) -> Outcome:  # noqa: B006 (it is
     if (gold := _gold(case)) is None:
         return NO_GOLD
     try:
-        said = _ids(output_part(case, "ranking"))
+        ranked = _ids(output_part(case, "ranking"))
     except ValueError as error:
         return malformed(error, _missed(case, k))
-    return _scored(said, gold, k)
+    return _scored(ranked, gold, k)

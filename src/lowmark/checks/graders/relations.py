@@ -4,7 +4,17 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
-from lowmark.checks.artifacts import NO_GOLD, Label, Offset, Part, gold_part, in_gold, malformed, output_part, validated
+from lowmark.checks.artifacts import (
+    NO_GOLD,
+    ArtifactLabel,
+    Offset,
+    Part,
+    gold_part,
+    in_gold,
+    malformed,
+    output_part,
+    validated,
+)
 from lowmark.checks.graders.counting import MOST_FINDINGS, RATES, f1_of, paired_off, rates, rates_by
 from lowmark.checks.graders.rungs import first_changed, ladder_for
 from lowmark.checks.graders.spans import within
@@ -19,7 +29,7 @@ _MATCHES = {"strict": "{}", "relaxed": "relaxed_{}"}
 
 
 class _Entity(Part):
-    label: Label
+    label: ArtifactLabel
     start: Offset | None = None
     end: Offset | None = None
     text: str | None = None
@@ -53,7 +63,7 @@ class _Entity(Part):
 class _Relation(Part):
     head: _Entity
     tail: _Entity
-    type: Label
+    type: ArtifactLabel
     scope: str | None = None
     trap: Literal["assertion", "time"] | None = None
     assertion: str = "present"
@@ -86,14 +96,14 @@ class _Relation(Part):
 
 def _read(value: Any, case: Case) -> list[_Relation]:
     """A relation without a scope gets one: whether its two ends are in one sentence."""
-    source, found = as_text(case.input), []
+    source, parsed = as_text(case.input), []
     starts = [start for start, _ in sentences(source)]
     for relation in validated(value, list[_Relation]):
         head, tail = relation.head.placed(source), relation.tail.placed(source)
         places = [sum(start <= span.start for start in starts) for end in (head, tail) for span in end.evidence(source)]
         scope = relation.scope or ("sentence" if len(places) == 2 and places[0] == places[1] else "document")
-        found.append(relation.model_copy(update={"head": head, "tail": tail, "scope": scope}))
-    return found
+        parsed.append(relation.model_copy(update={"head": head, "tail": tail, "scope": scope}))
+    return parsed
 
 
 @in_gold
@@ -109,25 +119,28 @@ def _gold(case: Case, **_: Any) -> list[_Relation] | None:
 
 
 def _scored(
-    case: Case, said: Sequence[_Relation], gold: Sequence[_Relation], match: str, symmetric: Collection[str]
+    case: Case, predicted: Sequence[_Relation], gold: Sequence[_Relation], match: str, symmetric: Collection[str]
 ) -> Scored:
     source, language = as_text(case.input), str(case.get("language") or case.get("locale") or "")
-    said, real = [r.model_copy(update={"trap": None}) for r in said if r.is_asserted], [r for r in gold if not r.trap]
+    predicted, real = (
+        [r.model_copy(update={"trap": None}) for r in predicted if r.is_asserted],
+        [r for r in gold if not r.trap],
+    )
     pairs = {
-        how: paired_off(said, real, partial(_Relation.is_like, strictly=how == "strict", symmetric=symmetric))
+        how: paired_off(predicted, real, partial(_Relation.is_like, strictly=how == "strict", symmetric=symmetric))
         for how in _MATCHES
     }
     measures: dict[str, Measure] = {}
     for how, name in _MATCHES.items():
         hits = [real[j] for j in pairs[how].values()]
         # A hit takes the gold's scope, or precision and recall would count it under different ones.
-        given = [real[pairs[how][i]] if i in pairs[how] else relation for i, relation in enumerate(said)]
-        measures |= rates(len(hits), len(said), len(real), name)
+        given = [real[pairs[how][i]] if i in pairs[how] else relation for i, relation in enumerate(predicted)]
+        measures |= rates(len(hits), len(predicted), len(real), name)
         for by in ("type", "scope", *(["language"] if language else [])):
             classes = [[getattr(relation, by, language) for relation in each] for each in (hits, given, real)]
             measures |= rates_by(classes[0], classes[1], classes[2], f"{name}/{by}")
 
-    spare = [relation for i, relation in enumerate(said) if i not in pairs["strict"]]
+    spare = [relation for i, relation in enumerate(predicted) if i not in pairs["strict"]]
     unexplained = [r for r in spare if not any(r.is_like(other, False, symmetric) for other in real)]
     traps = [relation for relation in gold if relation.trap]
     leaked = [
@@ -140,10 +153,10 @@ def _scored(
         r.finding("missed_relation", "Missed", source) for j, r in enumerate(real) if j not in pairs[match].values()
     ]
     findings += [
-        r.finding("extra_relation", "Not in the gold", source) for i, r in enumerate(said) if i not in pairs[match]
+        r.finding("extra_relation", "Not in the gold", source) for i, r in enumerate(predicted) if i not in pairs[match]
     ]
     measures["trap_leak"] = Ratio(len(leaked), len(traps))
-    return Scored(f1_of(len(pairs[match]), len(said), len(real)), measures, findings[:MOST_FINDINGS])
+    return Scored(f1_of(len(pairs[match]), len(predicted), len(real)), measures, findings[:MOST_FINDINGS])
 
 
 def _missed(case: Case, **_: Any) -> Mapping[str, Measure] | Unscored:
@@ -171,11 +184,11 @@ def _ladder(symmetric: Collection[str], **_: Any) -> Ladder:
         "relations",
         lambda case: _entries(case, traps=False),
         {
-            "no_relations": lambda found, _: [],
-            "relation_dropped": lambda found, _: found[1:],
+            "no_relations": lambda given, _: [],
+            "relation_dropped": lambda given, _: given[1:],
             "relation_retyped": first_changed(type=lambda relation: f"not {relation['type']}"),
-            "relation_reversed": lambda found, case: (
-                turned(found, case) if found and found[0]["type"] not in symmetric else None
+            "relation_reversed": lambda given, case: (
+                turned(given, case) if given and given[0]["type"] not in symmetric else None
             ),
             "head_relabelled": first_changed(head=lambda relation: relation["head"] | {"label": "other label"}),
         },
@@ -199,7 +212,7 @@ def relations(case: Case, *, match: Literal["strict", "relaxed"] = "strict", sym
     if (gold := _gold(case)) is None:
         return NO_GOLD
     try:
-        said = _read(output_part(case, "relations"), case)
+        predicted = _read(output_part(case, "relations"), case)
     except ValueError as error:
         return malformed(error, _missed(case))
-    return _scored(case, said, gold, match, symmetric)
+    return _scored(case, predicted, gold, match, symmetric)

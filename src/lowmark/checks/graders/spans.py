@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from lowmark.checks.artifacts import (
     NO_GOLD,
-    Label,
+    ArtifactLabel,
     Offset,
     Part,
     gold_part,
@@ -39,7 +39,7 @@ class Span(NamedTuple):
 class _Written(Part):
     start: Offset
     end: Offset
-    label: Label
+    label: ArtifactLabel
     text: str | None = None
 
 
@@ -63,15 +63,15 @@ def _read(value: Any, case: Case) -> list[Span]:
 
 def _tokens(case: Case, count: int) -> Sequence[tuple[int, int]]:
     """Where each tag's token stands: by the column `tokens`, or else by words, or else by characters."""
-    text, found = as_text(case.input), [(0, 0)]
+    text, offsets = as_text(case.input), [(0, 0)]
     if isinstance(case.input, list):
         ways = [[(i, i + 1) for i in range(len(case.input))]]
     elif tokens := loosely(case.metadata.get("tokens")):
         for token in validated(tokens, list[str]):
-            if (start := text.find(token, found[-1][1])) < 0:
-                raise ValueError(f"token {len(found)} is not in the input")
-            found.append((start, start + len(token)))
-        ways = [found[1:]]
+            if (start := text.find(token, offsets[-1][1])) < 0:
+                raise ValueError(f"token {len(offsets)} is not in the input")
+            offsets.append((start, start + len(token)))
+        ways = [offsets[1:]]
     else:
         ways = [[m.span() for m in re.finditer(unit, text, re.DOTALL)] for unit in (r"\S+", ".", r"\S")]
     if not (fitting := [way for way in ways if len(way) == count]):
@@ -81,18 +81,18 @@ def _tokens(case: Case, count: int) -> Sequence[tuple[int, int]]:
 
 def _from_tags(tags: Sequence[str], tokens: Sequence[tuple[int, int]]) -> list[Span]:
     """As conlleval reads them: an I that continues nothing begins a span."""
-    found: list[Span] = []
+    tagged: list[Span] = []
     is_open = False
     for number, (tag, (start, end)) in enumerate(zip(tags, tokens, strict=True), 1):
         if not (match := _TAG.fullmatch(tag)):
             raise ValueError(f"tag {number} is not O, or a label after B-, I-, E-, S-, L- or U-")
         place, label = match.groups()
-        if label and is_open and place in "IEL" and found[-1].label == label:
-            found[-1] = found[-1]._replace(end=end)
+        if label and is_open and place in "IEL" and tagged[-1].label == label:
+            tagged[-1] = tagged[-1]._replace(end=end)
         elif label:
-            found.append(Span(start, end, label))
+            tagged.append(Span(start, end, label))
         is_open = place in ("B", "I")
-    return found
+    return tagged
 
 
 @in_gold
@@ -104,11 +104,13 @@ def _gold(case: Case, **_: Any) -> list[Span] | None:
     return gold
 
 
-def _scored(case: Case, said: Sequence[Span], gold: Sequence[Span], match: str) -> Scored:
-    pairs = paired_off(said, gold, lambda a, b: a == b if match == "exact" else a.label == b.label and a.overlaps(b))
-    found = set(pairs.values())
-    faults = [("missed_span", "Missed", span) for number, span in enumerate(gold) if number not in found]
-    faults += [("extra_span", "Not in the gold", span) for number, span in enumerate(said) if number not in pairs]
+def _scored(case: Case, predicted: Sequence[Span], gold: Sequence[Span], match: str) -> Scored:
+    pairs = paired_off(
+        predicted, gold, lambda a, b: a == b if match == "exact" else a.label == b.label and a.overlaps(b)
+    )
+    matched = set(pairs.values())
+    faults = [("missed_span", "Missed", span) for number, span in enumerate(gold) if number not in matched]
+    faults += [("extra_span", "Not in the gold", span) for number, span in enumerate(predicted) if number not in pairs]
     findings = [
         Finding(
             code,
@@ -118,8 +120,8 @@ def _scored(case: Case, said: Sequence[Span], gold: Sequence[Span], match: str) 
         )
         for code, words, s in faults[:MOST_FINDINGS]
     ]
-    by_label = rates_by((said[i].label for i in pairs), (s.label for s in said), (s.label for s in gold))
-    counts = len(pairs), len(said), len(gold)
+    by_label = rates_by((predicted[i].label for i in pairs), (s.label for s in predicted), (s.label for s in gold))
+    counts = len(pairs), len(predicted), len(gold)
     return Scored(f1_of(*counts), rates(*counts) | by_label, findings)
 
 
@@ -154,7 +156,7 @@ def spans(case: Case, *, match: Literal["exact", "overlap"] = "exact") -> Outcom
     if (gold := _gold(case)) is None:
         return NO_GOLD
     try:
-        said = _read(output_part(case, "spans"), case)
+        predicted = _read(output_part(case, "spans"), case)
     except ValueError as error:
         return malformed(error, _missed(case))
-    return _scored(case, said, gold, match)
+    return _scored(case, predicted, gold, match)

@@ -30,10 +30,10 @@ class Rule(Entry):
             return all(self.accepts(given[key], gold[key]) for key in gold)
         if isinstance(gold, (list, dict)) or isinstance(given, (list, dict)):
             return False
-        said, right = self._number(given), self._number(gold)
-        if said is not None and right is not None:
+        number, right = self._number(given), self._number(gold)
+        if number is not None and right is not None:
             # In decimal, so that 1.1 is within 0.1 of 1.
-            return abs(said - right) <= max(Decimal(str(self.tolerance)), Decimal(str(self.relative)) * abs(right))
+            return abs(number - right) <= max(Decimal(str(self.tolerance)), Decimal(str(self.relative)) * abs(right))
         return (self.normalise or type(given) is type(gold)) and is_the_reference(
             Case("", output=given, reference=gold), self.normalise, self.synonyms
         )

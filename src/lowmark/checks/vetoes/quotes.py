@@ -37,9 +37,9 @@ def _is_in(quote: str, source: str) -> bool:
     at = 0
     for part in _ELLIPSIS.split(quote) if quote not in source else [quote]:
         edges = r"(?<!\d)(?<!\d\.)" * part[:1].isdigit(), r"(?!\.?\d)" * part[-1:].isdigit()
-        if not (found := re.compile(re.escape(part).join(edges)).search(source, at)):
+        if not (match := re.compile(re.escape(part).join(edges)).search(source, at)):
             return False
-        at = found.end()
+        at = match.end()
     return True
 
 

@@ -13,7 +13,7 @@ from lowmark.core.errors import InputError, excerpt
 from lowmark.core.outcome import MALFORMED_OUTPUT
 from lowmark.core.secrets import redacted
 from lowmark.files.records import plain
-from lowmark.judging.loop import submit
+from lowmark.judging.llm.event_loop import submit
 from lowmark.plugins.registry import find_named
 from lowmark.plugins.source import source_of
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, failed, unpacked

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from lowmark.config.names import USED
+from lowmark.config.metric_names import USED
 from lowmark.core.case import ATTACHED, ATTEMPT, GOLD_FIELDS, OF_THE_SYSTEM, as_posed
 from lowmark.core.errors import InputError
 from lowmark.core.secrets import redacted

@@ -7,16 +7,16 @@ from contextlib import closing
 from itertools import islice
 from typing import IO, Any
 
-from lowmark.config.names import USED
+from lowmark.config.metric_names import USED
 from lowmark.files import strict_json
-from lowmark.run.spool import Spool
+from lowmark.run.data.case_store import CaseStore
 from lowmark.run.systems.job import Attempt, Job, System, answered, job_of
 
 _MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason", "model")
 
 
 class Journal:
-    def __init__(self, file: IO[bytes], cases: Spool, runs: int) -> None:
+    def __init__(self, file: IO[bytes], cases: CaseStore, runs: int) -> None:
         self._file, self._cases, self._runs = file, cases, runs
         self._offsets: dict[tuple[str, int], int] = {}
         self._end = file.seek(0)

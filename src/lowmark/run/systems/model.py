@@ -5,13 +5,13 @@ from concurrent.futures import Future
 from lowmark.core.errors import BudgetError, InputError, JudgeError
 from lowmark.core.outcome import Scored, Unscored
 from lowmark.core.text import as_text
-from lowmark.judging.budget import Budget
 from lowmark.judging.exchange import Call, Messages, Question, Reply
-from lowmark.judging.judge import Judge
-from lowmark.judging.line import Line
-from lowmark.judging.loop import submit
-from lowmark.judging.prompt import Template, TemplateFault
-from lowmark.judging.wording import is_conversation
+from lowmark.judging.llm.budget import Budget
+from lowmark.judging.llm.event_loop import submit
+from lowmark.judging.llm.retry import RetryingClient
+from lowmark.judging.llm.settings import Judge
+from lowmark.judging.rubrics.prompter import is_conversation
+from lowmark.judging.rubrics.templates import Template, TemplateError
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, check_seen, failed
 
 _MOST_THREADS = 256
@@ -22,12 +22,12 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
         raise InputError("the local judge cannot write an output", "Name a chat model.")
     try:
         template = Template(model.prompt.template) if model.prompt else None
-    except TemplateFault as fault:
+    except TemplateError as fault:
         raise InputError(f"the system's prompt: {fault}", "Correct the prompt.") from None
     sees = [name for name in (template.variables if template else ["input"]) if name != "repeat"]
     check_seen(sees)
     budget.cover(model)
-    line = Line(model, budget)
+    line = RetryingClient(model, budget)
     waiting: set[Future[Reply | Unscored]] = set()
 
     def messages(job: Job) -> Messages:
@@ -47,7 +47,7 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
             waiting.add(future := submit(line.send(Question(messages(job), lambda reply: Scored(0)), "", calls)))
             reply = future.result()
             waiting.discard(future)
-        except TemplateFault as fault:
+        except TemplateError as fault:
             raise InputError(f"the system's prompt, on case {job['id']}: {fault}", "Correct the prompt.") from None
         except BudgetError:
             raise

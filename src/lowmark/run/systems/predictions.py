@@ -10,9 +10,9 @@ from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.files.paths import typed_path
 from lowmark.files.records import Row
 from lowmark.files.table import Table, name_in, place_of, read_table
-from lowmark.run.folder import read_finished, read_rows
-from lowmark.run.spellings import ids_by_number, number_of
-from lowmark.run.spool import Spool
+from lowmark.run.data.case_store import CaseStore
+from lowmark.run.data.label_spellings import ids_by_number, number_of
+from lowmark.run.folder.reading import read_finished, read_rows
 from lowmark.run.systems.job import Attempt, answered, failed
 
 _IDS, _OUTPUTS = ("id", "instance_id"), ("output", "model_output")
@@ -36,7 +36,7 @@ class Predictions:
         else:
             known = [*_IDS, *_OUTPUTS, *_NAMES, "repeat", *ATTACHED]
             rows = read_table(table, "predictions", known, notes, dict.fromkeys([*_IDS, *_OUTPUTS]))
-        self._spool = Spool(file, self._checked(rows, index, partial, notes))
+        self._spool = CaseStore(file, self._checked(rows, index, partial, notes))
         if not self._places:
             raise InputError(
                 "there are no predictions for these cases", "Write rows of id, output.", place_of(table, "predictions")
@@ -47,7 +47,7 @@ class Predictions:
         if len(self._names) == 1:
             self.described["name"] = self._names.pop()
 
-    def rows(self, cases: Spool) -> Iterator[dict[str, Any]]:
+    def rows(self, cases: CaseStore) -> Iterator[dict[str, Any]]:
         for number, repeat in enumerate(self._repeats):
             for case in cases:
                 offset = self._offsets.get((case["id"], repeat))

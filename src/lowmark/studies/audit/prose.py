@@ -65,7 +65,7 @@ _ITEM = re.compile(r"\s*(?:[-*+•|>]|\d+[.)]\s|[\"']?[\w ]{1,30}[\"']?:)")
 
 
 @dataclass(frozen=True)
-class Mention:
+class PlanMention:
     line: int
     text: str
     clause: str
@@ -88,8 +88,8 @@ class Prose:
     def __init__(self, text: str) -> None:
         self._sentences = list(_sentences(text.replace("’", "'").replace("‑", "-")))
 
-    def mentions(self, term: str) -> list[Mention]:
-        found = []
+    def mentions(self, term: str) -> list[PlanMention]:
+        mentions = []
         for line, paragraph, sentence in self._sentences:
             for clause in _TURN.split(sentence):
                 affirming = list(pattern(term, denials=True).finditer(clause))
@@ -98,8 +98,10 @@ class Prose:
                         clause[: match.start()], match[0], clause[match.end() :]
                     )
                     at = line + sentence.count("\n", 0, sentence.find(clause) + match.start())
-                    found.append(Mention(at, " ".join(match[0].split()), " ".join(clause.split()), paragraph, affirmed))
-        return found
+                    mentions.append(
+                        PlanMention(at, " ".join(match[0].split()), " ".join(clause.split()), paragraph, affirmed)
+                    )
+        return mentions
 
 
 def _sentences(text: str) -> Iterator[tuple[int, int, str]]:

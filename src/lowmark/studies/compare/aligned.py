@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from lowmark import stats
-from lowmark.config.catalogue import MODEL, Summary
-from lowmark.config.names import scorers_behind
+from lowmark.config.metric_names import scorers_behind
+from lowmark.config.metric_specs import MODEL, MetricSpec
 from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.outcome import NOT_SHARED
-from lowmark.run.metric import Metric
-from lowmark.run.metrics import reported
-from lowmark.run.scope import Scope, Scopes
-from lowmark.run.series import Series, series_of
-from lowmark.run.stored import Stored
+from lowmark.run.folder.results import RunFiles
+from lowmark.run.metrics.aggregate import reported
+from lowmark.run.metrics.series import Series, series_of
+from lowmark.run.metrics.slices import Scope, Scopes
+from lowmark.run.metrics.types import Metric
 from lowmark.stats.bootstrap import Floats, Integers, Mask, Units, at
 from lowmark.stats.differences import difference, difference_of_shares, regrouping_test, swap_test
 
@@ -38,7 +38,7 @@ class Shared:
     """The cases that all of some runs have, with the same text unless `same_text` is off."""
 
     def __init__(
-        self, runs: Sequence[Stored], cluster: str | None, lower: Sequence[str], same_text: bool = True
+        self, runs: Sequence[RunFiles], cluster: str | None, lower: Sequence[str], same_text: bool = True
     ) -> None:
         self.runs, self._lower, first = runs, lower, runs[0]
         common = [name for name in first.index if all(name in run.index for run in runs)]
@@ -57,7 +57,7 @@ class Shared:
         self.case_of = [np.tile([place.get(name, -1) for name in run.index], run.runs) for run in runs]
         """For each run and each of its rows, the number of the shared case, or -1."""
         self.judges = all(run.manifest["judges"] for run in runs)
-        self.summaries: dict[str, Summary] = {
+        self.summaries: dict[str, MetricSpec] = {
             summary.name: summary
             for run in runs
             for summary in reported(run.spec, run.tally, self.judges)
@@ -136,9 +136,11 @@ class Aligned:
         case_of, clusters = self.shared.case_of[run], self.shared.clusters
         is_repeated = self.shared.runs[run].runs > 1
         groups = clusters[case_of] if clusters is not None else case_of if is_repeated else None
-        found = self.series[run].metric(Scope((case_of >= 0) & self.kept[case_of], groups))
+        metric = self.series[run].metric(Scope((case_of >= 0) & self.kept[case_of], groups))
         return Metric.of(
-            stats.Estimate(found.value, int(self.kept.sum()), found.ci, found.reason), self._cases[1], found.undecided
+            stats.Estimate(metric.value, int(self.kept.sum()), metric.ci, metric.reason),
+            self._cases[1],
+            metric.undecided,
         )
 
     def terms(self, run: int) -> Floats:
@@ -158,8 +160,8 @@ class Aligned:
 
     def statistic(self, sums: Floats) -> Floats:
         shares = np.array([share for _, share in self._strata])
-        found = (sums[..., 0::2] / sums[..., 1::2]) @ shares if abs(shares.sum() - 1) < 1e-5 else sums[..., 0] * np.nan
-        return np.asarray(np.maximum(found, self.series[0].bounds[0]))
+        values = (sums[..., 0::2] / sums[..., 1::2]) @ shares if abs(shares.sum() - 1) < 1e-5 else sums[..., 0] * np.nan
+        return np.asarray(np.maximum(values, self.series[0].bounds[0]))
 
     def by_case(self, run: int) -> Floats:
         """NaN where the case has no value."""
@@ -168,7 +170,7 @@ class Aligned:
             return np.asarray(terms[:, 0::2].sum(axis=1) / terms[:, 1::2].sum(axis=1))
 
     def against(self, first: int, second: int) -> dict[str, Any]:
-        """The second run less the first, with its test."""
+        """The second run minus the first, with its test."""
         a, b = self.terms(first)[self.kept], self.terms(second)[self.kept]
         clusters: Integers | None = at(self.shared.clusters, self.kept)
         units = Units(len(a), clusters)
@@ -178,21 +180,21 @@ class Aligned:
             and a.shape[1] == 2
             and all(np.all(t[:, 1] == 1) and np.all(np.isin(t[:, 0], (0, 1))) for t in (a, b))
         )
-        found: dict[str, Any] = {"p": None, "test": None}
+        tested: dict[str, Any] = {"p": None, "test": None}
         if is_share:
             gained, lost = int(np.sum(b[:, 0] > a[:, 0])), int(np.sum(b[:, 0] < a[:, 0]))
-            found |= {"gained": gained, "lost": lost, "cohens_h": stats.cohens_h(b[:, 0].mean(), a[:, 0].mean())}
+            tested |= {"gained": gained, "lost": lost, "cohens_h": stats.cohens_h(b[:, 0].mean(), a[:, 0].mean())}
         if is_share and units.independent == len(a):
             estimate = difference_of_shares(a[:, 0], b[:, 0])
-            found |= {"p": stats.mcnemar(gained, lost), "test": "mcnemar_exact"}
+            tested |= {"p": stats.mcnemar(gained, lost), "test": "mcnemar_exact"}
         else:
             sums = units.sums(*a.T), units.sums(*b.T)
             estimate = difference(units, *sums, self.statistic, self.series[0].bounds)
             if estimate.value is not None:
-                found |= {"p": swap_test(*sums, self.statistic), "test": "randomisation"}
-        if found["p"] is not None and self.shared.runs[first].runs != self.shared.runs[second].runs:
-            found["p"] = found["p"] if self.once_a_case else max(found["p"], self._regrouped(units, first, second))
-        return {"difference": Metric.of(estimate, self._cases[1]).json(), **found}
+                tested |= {"p": swap_test(*sums, self.statistic), "test": "randomisation"}
+        if tested["p"] is not None and self.shared.runs[first].runs != self.shared.runs[second].runs:
+            tested["p"] = tested["p"] if self.once_a_case else max(tested["p"], self._regrouped(units, first, second))
+        return {"difference": Metric.of(estimate, self._cases[1]).json(), **tested}
 
     def _regrouped(self, units: Units, *runs: int) -> float:
         before, after = (

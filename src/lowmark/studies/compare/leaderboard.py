@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lowmark.run.metric import Metric
-from lowmark.run.series import Series
+from lowmark.run.metrics.series import Series
+from lowmark.run.metrics.types import Metric
 from lowmark.stats.bootstrap import Floats, Units
 from lowmark.stats.differences import rank_intervals
 from lowmark.studies.compare.aligned import Aligned, Shared, with_holm

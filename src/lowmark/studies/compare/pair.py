@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.errors import counted
 from lowmark.studies.compare.aligned import Aligned, Shared, unknown_row, with_holm
 
@@ -48,7 +48,7 @@ def _row(aligned: Aligned) -> dict[str, Any]:
 
 def _moves(shared: Shared, names: Sequence[str]) -> list[dict[str, Any]]:
     """Each case once, by the first metric on which it moved, and the worst first."""
-    found: dict[str, dict[str, Any]] = {}
+    moves: dict[str, dict[str, Any]] = {}
     for name in names:
         aligned = shared.aligned(name)
         before, after = aligned.by_case(0), aligned.by_case(1)
@@ -60,8 +60,8 @@ def _moves(shared: Shared, names: Sequence[str]) -> list[dict[str, Any]]:
                 "second": float(after[case]),
                 "change": float(change[case]),
             }
-            found.setdefault(shared.ids[case], {"id": shared.ids[case], **move})
-    return list(found.values())
+            moves.setdefault(shared.ids[case], {"id": shared.ids[case], **move})
+    return list(moves.values())
 
 
 def _conclusion(row: Mapping[str, Any], names: Sequence[str], sign: int, perturbed: bool) -> dict[str, str]:

@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lowmark.config.names import people_stem
+from lowmark.config.metric_names import people_stem
 from lowmark.core.errors import InputError, Place, counted
 from lowmark.core.outcome import UNLABELLED
 from lowmark.files.table import Table
-from lowmark.run.estimates import targets
-from lowmark.run.holdout import holdout_of, labelled_items
-from lowmark.run.label_columns import LabelOptions
-from lowmark.run.labels import LabelReader
-from lowmark.run.ratings import for_cases, ratings_of
-from lowmark.run.series import Series
-from lowmark.run.sides import People, unusable
+from lowmark.run.data.holdout import holdout_of, labelled_items
+from lowmark.run.data.label_columns import LabelOptions
+from lowmark.run.data.label_matrix import for_cases, label_matrices
+from lowmark.run.data.labels import LabelReader
+from lowmark.run.metrics.bias_corrected import targets
+from lowmark.run.metrics.rating_vectors import People, unusable
+from lowmark.run.metrics.series import Series
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.agreement.scales import ScaleOptions, with_scales
 from lowmark.studies.compare.aligned import Aligned, Shared
-from lowmark.studies.of_run import StoredRun
-from lowmark.studies.scales import ScaleOptions, with_scales
 
 
 def readers(
@@ -54,13 +54,13 @@ def readers(
         matched = for_cases(mine, run.index, run.first_run(), [])
         used |= {(label.place, label.rater, label.scale) for label in matched}
         labels = {label[:3]: label for label in (*stored.labels, *matched)}
-        ratings = ratings_of(list(labels.values()), scales, run.index)
+        ratings = label_matrices(list(labels.values()), scales, run.index)
         ratings = {scale: run.adjudicated(own) for scale, own in ratings.items()}
         split = holdout_of(labelled_items(ratings, run.cases()))
         if split := next((each.holdout for each in studied if each.holdout), None) if split is None else split:
             notes.append(f"{name}: {split.note(ratings, run.cases())}")
             ratings = split.applied_to(ratings, run.cases())
-        people.append({scale: People(found, len(run.index)) for scale, found in ratings.items()})
+        people.append({scale: People(on_scale, len(run.index)) for scale, on_scale in ratings.items()})
     if unused := len({(label.place, label.rater, label.scale) for label in given.labels} - used):
         notes.append(f"Not used: {counted(unused, 'label')} for other systems, cases or texts.")
 

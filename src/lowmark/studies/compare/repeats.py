@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lowmark.config.catalogue import MODEL
+from lowmark.config.metric_specs import MODEL
 from lowmark.core.errors import InputError
-from lowmark.run.metric import Metric
-from lowmark.run.repeats import reliability
-from lowmark.run.scope import Scope
+from lowmark.run.metrics.pass_k import reliability
+from lowmark.run.metrics.slices import Scope
+from lowmark.run.metrics.types import Metric
 from lowmark.stats.bootstrap import at
 from lowmark.studies.compare.aligned import Shared
 
@@ -49,14 +49,14 @@ def study_repeats(shared: Shared, metrics: Sequence[str]) -> dict[str, Any]:
 
     # A pass is the first metric asked for that is 0 or 1 on every case, or else the verdict.
     passing = next((name for name in [*metrics, *_verdicts(shared), *chosen] if name in tables), None)
-    found: dict[str, Any] = {"cases": len(shared.ids), "runs": len(repeats), "spread": spread, "pass": passing}
+    study: dict[str, Any] = {"cases": len(shared.ids), "runs": len(repeats), "spread": spread, "pass": passing}
     if passing is None:
-        return found | {"metrics": {}, "flaky": []}
+        return study | {"metrics": {}, "flaky": []}
     passes, aligned = tables[passing]
     prefix, excluded = MODEL * passing.startswith(MODEL), aligned.metric(0).excluded
     estimates = reliability(passes[:, aligned.kept], at(shared.clusters, aligned.kept))
     counts = passes.sum(axis=0)
-    return found | {
+    return study | {
         "metrics": {f"{prefix}repeats/{name}": Metric.of(each, excluded).json() for name, each in estimates.items()},
         "flaky": [
             {"id": shared.ids[case], "passes": int(counts[case])}

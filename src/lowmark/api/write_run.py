@@ -1,0 +1,93 @@
+"""Scores a run's cases into its folder, and sums them up."""
+
+from contextlib import closing
+
+from lowmark.api.baseline import void_if_answered_otherwise
+from lowmark.config.loading import Config
+from lowmark.config.metric_names import CANARY
+from lowmark.core.errors import counted
+from lowmark.core.secrets import redacted
+from lowmark.files import strict_json
+from lowmark.pages.case_list import CaseList
+from lowmark.pages.report import report_page
+from lowmark.run.data.label_matrix import label_rows
+from lowmark.run.engine.answering_models import ANSWERED_BY, AnsweringModels
+from lowmark.run.engine.prepare import Inputs
+from lowmark.run.engine.runner import Answers, score_cases
+from lowmark.run.engine.usage import add_usage, replies_of, usage_of
+from lowmark.run.folder.writing import RunWriter
+from lowmark.run.metrics.aggregate import OwnMetrics
+from lowmark.run.metrics.capabilities import rollup_of
+from lowmark.run.metrics.columns import ResultColumns
+from lowmark.run.metrics.comparisons import comparisons_of
+from lowmark.run.metrics.contamination import canary_in, contamination_notes
+from lowmark.run.metrics.coverage import partial_notes
+from lowmark.run.metrics.performance import performance
+from lowmark.run.metrics.summary import SummaryInputs, example_notes, summarise
+from lowmark.run.metrics.types import Metric
+from lowmark.run.options import Progress
+from lowmark.run.systems.journal import Journal
+
+
+def write_run(
+    config: Config, inputs: Inputs, writer: RunWriter, answers: Answers, progress: Progress, journal: Journal | None
+) -> None:
+    spec, notes = config.spec, [*partial_notes(writer.manifest), *inputs.notes, *inputs.scopes.notes]
+    ratings, answering = inputs.visible_ratings(notes), AnsweringModels()
+    for name in ("replies.jsonl", "usage.jsonl", "labels.jsonl"):
+        writer.file(name)
+    for label in label_rows(inputs.ratings, list(inputs.given.index)) if inputs.labels else ():
+        writer.add("labels.jsonl", label)
+    recorded = _write_attempts(journal, writer, notes) if journal else {}
+
+    tally, usage = ResultColumns(spec), add_usage({}, {})
+    listed = CaseList(spec, ratings, len(inputs.cases), inputs.by, inputs.judges)
+    with closing(score_cases(config, inputs.cases, inputs.judges, answers, progress)) as results:
+        for finished in results:
+            writer.add("cases.jsonl", finished.case)
+            writer.add("results.jsonl", finished.result)
+            tally.add(finished.result)
+            listed.add(finished.case, finished.result)
+            for scorer, judged in finished.judged.items():
+                owner = {"id": finished.result.id, "repeat": finished.result["repeat"], "scorer": scorer}
+                writer.add("usage.jsonl", owner | (used := usage_of(judged)))
+                usage = add_usage(usage, used)
+                answering.add(scorer, judged)
+                for reply in replies_of(judged):
+                    writer.add("replies.jsonl", owner | reply)
+
+    recorded |= canary_in(inputs.cases, spec.declared.canary)
+    answered = answering.json()
+    if baseline := writer.manifest.get("baseline"):
+        void_if_answered_otherwise(baseline, spec, answered)
+    validations = [each.answered_by(answered.get(each.scorer, ())) for each in inputs.validations]
+    recorded |= {name: metric for validation in validations for name, metric in validation.metrics().items()}
+    rollup = rollup_of(spec, inputs.cases, journal.measurements() if journal else ())
+    setting = SummaryInputs(
+        writer.manifest,
+        ratings,
+        inputs.scopes,
+        recorded,
+        rollup,
+        OwnMetrics(config.metric_functions, inputs.cases.__iter__),
+        validations,
+    )
+    notes += [*example_notes(tally), *answering.notes()]
+    notes += contamination_notes(recorded.get(CANARY), writer.manifest["system"].get("cutoff"), spec.declared.released)
+    summary = summarise(spec, tally, setting) | ({ANSWERED_BY: answered} if answered else {})
+    summary |= {"usage": usage, "notes": list(map(redacted, notes)), "columns": inputs.columns}
+    confusions = comparisons_of(spec, tally, ratings, inputs.judges).confusions(inputs.scopes.whole)
+    writer.file("summary.json").write(strict_json.document(summary))
+    writer.file("report.html").write(report_page(spec, writer.manifest, summary, listed, confusions))
+
+
+def _write_attempts(journal: Journal, writer: RunWriter, notes: list[str]) -> dict[str, Metric]:
+    cut = 0
+    for row in journal.measurements():
+        writer.add("system.jsonl", row)
+        cut += row.get("finish_reason") == "length"
+    if journal.resumed:
+        notes.append(f"Kept from the run that was stopped: {counted(journal.resumed, 'output')}.")
+    if cut:
+        notes.append(f"The model's max_tokens cut {counted(cut, 'output')} short. Each was scored as it stood.")
+    return performance(journal.measurements())

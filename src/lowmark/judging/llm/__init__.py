@@ -1,0 +1,1 @@
+"""Sends a question to a model, within the cache, the rate limit and the budget."""

@@ -1,0 +1,113 @@
+"""The one path from a question to an outcome: the cache, the line, the reader, and one more try."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from lowmark.core.errors import JudgeError
+from lowmark.core.outcome import Outcome, Scored, Unscored
+from lowmark.judging.exchange import Call, Question, Reply
+from lowmark.judging.llm.budget import Budget
+from lowmark.judging.llm.cache import CacheOption, ReplyCache, cache_folder
+from lowmark.judging.llm.identity import Identity
+from lowmark.judging.llm.retry import RetryingClient, with_note
+from lowmark.judging.llm.settings import Judge
+from lowmark.judging.llm.unusable_replies import UnusableReplies
+
+OnCacheMiss = Callable[[Judge, Question, str], Unscored]
+"""What becomes of a question that the cache cannot answer, where no request may be sent. It is given the key."""
+
+_AGAIN = "An earlier reply to this could not be read."
+
+
+EarlierReplies = Callable[[str], Sequence[Reply]]
+"""For a key, the replies that the run which is being written again received, in order."""
+
+
+class CachingClient:
+    """One run's calls. Its methods run on the judges' loop."""
+
+    def __init__(
+        self,
+        cache: CacheOption,
+        budget: Budget | None = None,
+        instead: OnCacheMiss | None = None,
+        unusable: Path | None = None,
+        earlier: EarlierReplies | None = None,
+    ) -> None:
+        self._cache = None if cache is False else ReplyCache(cache_folder(cache))
+        self._unusable, self._earlier = UnusableReplies(unusable), earlier
+        self._budget, self._instead = budget or Budget(), instead
+        self._of_judge: dict[int, tuple[Judge, RetryingClient]] = {}
+        self._lines: dict[str, RetryingClient] = {}
+        self._in_flight: dict[str, asyncio.Task[Reply | Unscored]] = {}
+
+    def _line(self, identity: Identity) -> RetryingClient:
+        """Scorers that name the same judge share its line, and so its concurrency."""
+        if id(judge := identity.judge) not in self._of_judge:
+            if judge.endpoint() != identity.endpoint:
+                raise JudgeError(f"the judge {judge.model} has moved since the config was loaded", "Load it again.")
+            name = judge.model_dump_json(exclude={"prompt"})
+            self._of_judge[id(judge)] = judge, self._lines.setdefault(name, RetryingClient(judge, self._budget))
+        return self._of_judge[id(judge)][1]
+
+    async def ask(self, identity: Identity, question: Question, repeat: int, calls: list[Call]) -> Outcome:
+        """Answer a question, and add to `calls` what that took."""
+        line, key, model = self._line(identity), identity.key(question, repeat), identity.judge.model
+        earlier = self._earlier and (self._earlier(key) or self._earlier(identity.first_format_key(question, repeat)))
+        for reply in self._stored(identity, question, repeat, key, earlier or ()):
+            if isinstance(outcome := question.read(reply), Scored):
+                line.answered()
+                calls += [Call(key, each, True, is_counted=False) for each in earlier or () if each is not reply]
+                calls.append(Call(key, reply, cached=True, judge=model))
+                return outcome
+        calls += [Call(key, each, cached=True, is_counted=False) for each in earlier or ()]
+        if self._instead:
+            return self._instead(line.judge, question, key)
+        shared = key in self._in_flight
+        if not shared:
+            self._in_flight[key] = asyncio.create_task(self._fetch(line, question, key, calls))
+            self._in_flight[key].add_done_callback(lambda _: self._in_flight.pop(key))
+        answer = await self._in_flight[key]
+        if isinstance(answer, Unscored):
+            return answer
+        if shared:
+            calls.append(Call(key, answer, cached=True, is_counted=not question.check, judge=model))
+        return question.read(answer)
+
+    def _stored(
+        self, identity: Identity, question: Question, repeat: int, key: str, earlier: Sequence[Reply]
+    ) -> Iterator[Reply]:
+        """The run's own last reply, and then the cache's. The first format does not say which version gave a reply."""
+        yield from earlier[-1:]
+        if self._cache and (reply := self._cache.get(key)):
+            yield reply
+        elif self._cache and not identity.version and identity.had_other_keys:
+            yield from filter(None, [self._cache.get(identity.first_format_key(question, repeat))])
+
+    async def _fetch(self, line: RetryingClient, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
+        """A usable reply is stored under the first question's key, however it was got, so a rerun asks nothing."""
+        again = replace(question, messages=with_note(question.messages, f"{_AGAIN} {question.form}"), form=None)
+        for attempt, asked in enumerate((question, again) if question.form else (question,)):
+            earlier = self._unusable.earlier(key, attempt)
+            if isinstance(earlier, Reply):
+                calls.append(Call(key, earlier, cached=True))
+            answer = earlier or await line.send(asked, key, calls)
+            if isinstance(answer, Reply) and question.is_answered_by(answer):
+                if self._cache:
+                    self._cache.put(key, answer)
+                break
+            if not earlier:
+                self._unusable.add(key, answer)
+            if isinstance(answer, Unscored):
+                break
+        return answer
+
+    async def close(self) -> None:
+        waiting = list(self._in_flight.values())
+        for task in waiting:
+            task.cancel()
+        await asyncio.gather(*waiting, return_exceptions=True)
+        if self._cache:
+            self._cache.close()

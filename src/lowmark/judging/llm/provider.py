@@ -1,0 +1,120 @@
+"""One request through litellm."""
+
+import asyncio
+import logging
+import os
+import re
+import warnings
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from lowmark.core.errors import JudgeError
+from lowmark.core.secrets import REDACTED, redacted, secrets
+from lowmark.judging.exchange import Question, Reply
+from lowmark.judging.llm.errors import classify
+from lowmark.judging.llm.event_loop import close_at_exit
+from lowmark.judging.llm.settings import Judge
+from lowmark.judging.parsing.logprobs import tokens_of_level
+
+_CONNECT_TIMEOUT = 5.0
+_TOP_LOGPROBS = 10
+
+
+@cache
+def _litellm() -> Any:
+    # Without these, the import downloads a price table and loads any .env file that it finds.
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_OFFLINE_MODE", "true")
+    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+    import litellm
+
+    litellm.suppress_debug_info = True
+    # pydantic says this of litellm's own types, at the first call to Anthropic or Gemini.
+    warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")
+    if "LITELLM_LOG" not in os.environ:
+        logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+    close_at_exit(litellm.close_litellm_async_clients)
+    return litellm
+
+
+def listed(judge: Judge) -> dict[str, Any]:
+    """The model's entry in the table that ships with litellm. Nothing is asked of a server."""
+    table = _litellm().model_cost
+    bare = table.get(judge.model.partition("/")[2], {})
+    return dict(table.get(judge.model) or (bare if bare.get("litellm_provider") == judge.provider else {}))
+
+
+@dataclass(frozen=True)
+class LiteLLMBackend:
+    judge: Judge
+
+    async def prepare(self) -> None:
+        _key(self.judge)
+        _litellm()
+
+    async def send(self, question: Question, max_tokens: int | None) -> Reply:
+        return await _completion(self.judge, question, max_tokens)
+
+
+async def _completion(judge: Judge, question: Question, max_tokens: int | None) -> Reply:
+    import httpx
+
+    request: dict[str, Any] = {"model": judge.model, "messages": [dict(message) for message in question.messages]}
+    if question.logprobs:
+        request |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
+    request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
+    if max_tokens:
+        request["max_tokens"] = max_tokens
+    if question.schema:
+        shape = {"name": "verdict", "strict": True, "schema": question.schema}
+        request["response_format"] = {"type": "json_schema", "json_schema": shape}
+    timeout = httpx.Timeout(judge.timeout, connect=min(_CONNECT_TIMEOUT, judge.timeout))
+    try:
+        # litellm's timeout restarts with each byte, so a server that drips needs one from outside.
+        async with asyncio.timeout(judge.timeout + 1):
+            response = await _litellm().acompletion(**request, timeout=timeout, max_retries=0, num_retries=0)
+    except Exception as error:
+        raise classify(error, judge) from None
+    reply = replace(_reply(response, judge), model=_answered_by(response, judge))
+    if question.logprobs and response.choices:
+        given = response.choices[0].model_dump().get("logprobs")
+        return replace(reply, logprobs=tokens_of_level(given.get("content") if isinstance(given, dict) else None))
+    return reply
+
+
+def _answered_by(response: Any, judge: Judge) -> str | None:
+    """litellm puts some providers' names before it."""
+    model = response.model if isinstance(response.model, str) else None
+    return model and redacted(model, plain_words=False).removeprefix(f"{judge.provider}/")
+
+
+def _key(judge: Judge) -> str | None:
+    if not judge.api_key_env:
+        # With no key at all, litellm would send OPENAI_API_KEY to whatever server api_base names.
+        return "none" if judge.api_base else None
+    if key := os.environ.get(judge.api_key_env, "").strip():
+        return key
+    remedy = f"Set {judge.api_key_env}, choose another --judge, or run the checks alone with --no-judge."
+    raise JudgeError(f"the judge {judge.model} needs a key, and {judge.api_key_env} is not set", remedy)
+
+
+def _reply(response: Any, judge: Judge) -> Reply:
+    content = response.choices[0].message.content if response.choices else None
+    # Missing usage reads as 0 tokens, and some unknown prices as 0 dollars.
+    usage = getattr(response, "usage", None)
+    counted = usage and usage.prompt_tokens and (usage.completion_tokens or not content)
+    sent, received = (usage.prompt_tokens, usage.completion_tokens) if usage and counted else (None, None)
+    cost = 0.0 if judge.is_free else (sent and response._hidden_params.get("response_cost")) or None
+    if not response.choices:
+        return Reply(None, "stop", sent, received, cost)
+    choice = response.choices[0]
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    finish = native if native in ("abort", "error") else choice.finish_reason
+    if refusal := getattr(choice.message, "refusal", None):
+        content, finish = refusal, "refusal"
+    for key in secrets(plain_words=False) if content and "\\" in content else ():
+        # The reply is JSON, which may spell any character of the key as an escape.
+        spellings = (rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key)
+        content = re.sub("".join(spellings), REDACTED, content or "")
+    return Reply(content and redacted(content, plain_words=False), str(finish), sent, received, cost)

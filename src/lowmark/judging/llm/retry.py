@@ -1,0 +1,195 @@
+"""The line to one judge: how many requests at once, when to try again, and when to give up."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential, wait_random
+
+from lowmark.core.errors import JudgeError
+from lowmark.core.outcome import Unscored
+from lowmark.judging.exchange import Call, Messages, Question, Reply
+from lowmark.judging.llm.backend import Backend, backend_for
+from lowmark.judging.llm.budget import Budget, most_output, tokens_in
+from lowmark.judging.llm.errors import CASE_SPECIFIC, RETRYABLE, RequestError, fatal_error
+from lowmark.judging.llm.rate_limit import RateLimiter
+from lowmark.judging.llm.settings import Judge
+
+_RETRIES = 3
+_RETRIES_ON_RATE_LIMIT = 12
+_BACKOFF = wait_exponential(multiplier=0.4, max=8) + wait_random(0, 0.2)
+_LONGEST_RETRY_AFTER = 300.0
+_UNREACHABLE_FOR = 3.0
+_HEAD_START = 1.0
+_FAILURES_BEFORE_ANY_ANSWER = 20
+_FAILURES_IN_A_ROW = 200
+
+
+class RetryingClient:
+    def __init__(self, judge: Judge, budget: Budget) -> None:
+        self._budget, self._throttle = budget, RateLimiter(judge)
+        self.judge = judge
+        self._slots = asyncio.Semaphore(judge.concurrency)
+        self._first = asyncio.Lock()
+        self._open = False
+        self._takes_schema: bool | None = None
+        self._takes_logprobs = True
+        self._has_answered = False
+        self._failures = 0
+        self._stopped: JudgeError | None = None
+
+    @cached_property
+    def _backend(self) -> Backend:
+        """Made at the first request, so that a run from the cache imports none of what sending needs."""
+        return backend_for(self.judge)
+
+    def answered(self) -> None:
+        """Note that the judge has answered, now or in the run that filled the cache."""
+        self._has_answered, self._failures = True, 0
+
+    async def send(self, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
+        """A reply, or why this case has none. Raises JudgeError if no case can have one."""
+        if not self._open:
+            async with self._first:
+                first = None if self._open else await self._start(question, key, calls)
+            if first:
+                return await first
+        return await self._send(question, key, calls)
+
+    async def _start(self, question: Question, key: str, calls: list[Call]) -> asyncio.Task[Reply | Unscored]:
+        """The first request has a head start, so that a bad key or a refused schema is met once, not by all."""
+        try:
+            self._raise_if_stopped()
+            await self._backend.prepare()
+        except JudgeError as error:
+            self._stopped = error
+            raise
+        first = asyncio.create_task(self._send(question, key, calls))
+        try:
+            with suppress(TimeoutError, JudgeError):
+                await asyncio.wait_for(asyncio.shield(first), _HEAD_START)
+        except asyncio.CancelledError:
+            first.cancel()
+            raise
+        self._open = True
+        return first
+
+    async def _send(self, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(lambda error: isinstance(error, RequestError) and error.kind in RETRYABLE),
+            stop=self._has_tried_enough,
+            wait=_wait,
+            reraise=True,
+        )
+        async with self._slots:
+            try:
+                reply: Reply = await retrying(self._with_schema_fallback, question, key, calls)
+            except RequestError as fault:
+                self._failures += fault.kind not in CASE_SPECIFIC
+                if self._ends_the_run(fault):
+                    self._stopped = self._stopped or fatal_error(fault, self.judge)
+                self._raise_if_stopped()
+                return Unscored(fault.kind, fault.detail)
+        self.answered()
+        return reply
+
+    async def _with_schema_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        if question.schema and self._takes_schema is not False:
+            try:
+                reply = await self._with_logprobs_fallback(question, key, calls)
+            except RequestError as fault:
+                if self._takes_schema or not fault.may_be_the_schema:
+                    raise
+            else:
+                self._takes_schema = True
+                return reply
+        in_words = replace(question, messages=with_note(question.messages, question.form), schema=None)
+        reply = await self._with_logprobs_fallback(in_words, key, calls)
+        self._takes_schema = self._takes_schema or False
+        return reply
+
+    async def _with_logprobs_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        """A model that refuses logprobs can still choose a level."""
+        if question.logprobs and self._takes_logprobs:
+            try:
+                return await self._request(question, key, calls)
+            except RequestError as fault:
+                if fault.kind not in ("bad_param", "bad_request", "bad_key") or "logprob" not in fault.detail.lower():
+                    raise
+                self._takes_logprobs = False
+        return await self._request(replace(question, logprobs=False) if question.logprobs else question, key, calls)
+
+    async def _request(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        """A reply that the budget cut short says nothing of the case, so it is asked for again with more room."""
+        while (reply := await self._within_limits(question, key, calls)) is None:
+            pass
+        return reply
+
+    async def _within_limits(self, question: Question, key: str, calls: list[Call]) -> Reply | None:
+        judge, reply, is_lost = self.judge, None, False
+        sent = await self._throttle.admit(
+            tokens_in(question) + (most_output(judge) or 0) if judge.tokens_per_minute else 0
+        )
+        try:
+            self._raise_if_stopped()
+            held = await self._budget.admit(judge, question)
+        except BaseException:
+            self._throttle.ended(sent)
+            raise
+        began = time.monotonic()
+        try:
+            reply = await self._backend.send(question, held.max_tokens)
+        except RequestError as fault:
+            is_lost = fault.may_be_billed
+            if fault.kind == "rate_limit":
+                if (fault.retry_after or 0) > _LONGEST_RETRY_AFTER:
+                    raise RequestError(
+                        "quota", f"it asks for a wait of {fault.retry_after:.0f} s. {fault.detail}"
+                    ) from None
+                self._throttle.refused(sent, fault.retry_after)
+            raise
+        finally:
+            calls.append(Call(key, reply, seconds=time.monotonic() - began, judge=judge.model, is_lost=is_lost))
+            self._budget.settle(judge, held, reply, may_be_billed=is_lost)
+            self._throttle.ended(
+                sent, reply.input_tokens + (reply.output_tokens or 0) if reply and reply.input_tokens else None
+            )
+        return None if held.has_cut(reply) else reply
+
+    def _has_tried_enough(self, state: RetryCallState) -> bool:
+        kind = _fault(state).kind
+        if kind == "unreachable" and (state.seconds_since_start or 0) + state.upcoming_sleep > _UNREACHABLE_FOR:
+            return True
+        default = _RETRIES_ON_RATE_LIMIT if kind == "rate_limit" else _RETRIES
+        return state.attempt_number > (default if self.judge.retries is None else self.judge.retries)
+
+    def _ends_the_run(self, fault: RequestError) -> bool:
+        if fault.kind in ("bad_key", "quota", "unknown_model", "unreachable"):
+            return True
+        if self._has_answered:
+            return self._failures >= _FAILURES_IN_A_ROW
+        # Once other cases have been answered, a refused param is about one case's text.
+        return fault.kind == "bad_param" or self._failures >= _FAILURES_BEFORE_ANY_ANSWER
+
+    def _raise_if_stopped(self) -> None:
+        if self._stopped:
+            raise JudgeError(self._stopped.cause, self._stopped.remedy) from None
+
+
+def with_note(messages: Messages, note: str | None) -> Messages:
+    """The messages with a note at the end of the last, where it leaves a provider's prefix cache whole."""
+    *earlier, last = messages
+    return [*earlier, {**last, "content": f"{last['content']}\n\n{note}"}] if note else messages
+
+
+def _fault(state: RetryCallState) -> RequestError:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, RequestError)
+    return fault
+
+
+def _wait(state: RetryCallState) -> float:
+    asked = _fault(state).retry_after
+    return _BACKOFF(state) if asked is None else min(asked, _LONGEST_RETRY_AFTER)

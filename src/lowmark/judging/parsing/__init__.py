@@ -1,0 +1,1 @@
+"""Reads a model's reply, repairing only what has one meaning."""

@@ -1,0 +1,1 @@
+"""What a judge is asked: the base, the registry, and a module for each kind of rubric."""

@@ -1,0 +1,97 @@
+"""The `answer` rubric: a judge says whether an answer is the reference's, and `checks.answers` does the marking."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from lowmark.checks import answers
+from lowmark.checks.answers import CORRECT, WRONG, Abstentions, Prevalence
+from lowmark.core.case import Case
+from lowmark.core.outcome import ABSTAINED, Measure, Scored, Unscored
+from lowmark.core.scale import Bounded, Ordinal
+from lowmark.files.entry import Refusal
+from lowmark.judging.exchange import Plan
+from lowmark.judging.rubrics.base import ChoiceRubric
+from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
+from lowmark.judging.rubrics.registry import rubric_kind
+
+_DECLINES = "Gives no answer: it declines, says that this cannot be told, or rejects what the question assumes."
+_AGAINST_REFERENCE = {
+    WRONG: "Gives another answer than the reference, or several that exclude each other.",
+    ABSTAINED: _DECLINES,
+    CORRECT: "Gives the reference's answer, in any wording.",
+}
+_WITHOUT_REFERENCE = {"answered": "Answers the question as it was put, however hedged.", ABSTAINED: _DECLINES}
+
+
+@rubric_kind("answer")
+class AnswerRubric(ChoiceRubric):
+    """Question answering, with a judge as the matching rule."""
+
+    kind: Literal["answer"]
+    match: Literal["judge"] = "judge"
+    """For exact or normalised, use the check answer: it needs no model."""
+    abstentions: Abstentions = "wrong"
+    """How accuracy counts an abstention."""
+    prevalence: Prevalence | None = None
+    """Each reference answer's share of the population, for accuracy_at_prevalence."""
+
+    prompt = "answer"
+    audit_terms = ("answer_matching", "false_premise")
+    variables = ("levels",)
+    any_of = ("reference", "false_premise")
+
+    @field_validator("match", mode="before")
+    @classmethod
+    def _needs_a_judge(cls, match: Any) -> Any:
+        if match in ("exact", "normalised"):
+            raise Refusal(
+                "this rule needs no judge", f"Replace judge and rubric by uses: answer and with: {{match: {match}}}."
+            )
+        return match
+
+    @property
+    def scale(self) -> Ordinal:
+        return answers.SCALE
+
+    @property
+    def measures(self) -> Mapping[str, Bounded]:
+        return answers.measures_of(self.prevalence)
+
+    @property
+    def optional(self) -> Sequence[str]:
+        return [*self.may_show, "reference"]
+
+    @property
+    def best(self) -> str:
+        return f'give this output the level "{CORRECT}" or, if that is not offered, "{ABSTAINED}"'
+
+    def trial_case(self) -> Case:
+        return replace(super().trial_case(), reference=next(iter(self.prevalence or "…")))
+
+    def vet(self, case: Case) -> None:
+        answers.vet_question(case, self.prevalence)
+
+    def missed(self, case: Case) -> Mapping[str, Measure]:
+        return answers.unanswered(case, self.abstentions, self.prevalence)
+
+    def plan(self, case: Case, prompter: Prompter) -> Plan | Unscored:
+        if not answers.is_answerable(case):
+            return answers.NO_ANSWER
+        # Told that a premise is false, a judge would look for reasons to credit the output.
+        if answers.has_false_premise(case):
+            levels, shown, shots = _WITHOUT_REFERENCE, prompter.shown(replace(case, reference=None, gold=None)), []
+        else:
+            levels, shown = _AGAINST_REFERENCE, prompter.shown(case)
+            shots = [
+                WorkedExample(prompter.shown(e.case), str(self.scale.read(e.level)), e.reasoning) for e in self.examples
+            ]
+        described = prompter.in_order([{"name": name, "description": text} for name, text in levels.items()])
+
+        def conclude(replies: Sequence[Scored]) -> Scored:
+            marked = answers.marked(case, str(replies[0].value), self.abstentions, self.prevalence)
+            return replace(replies[0], value=marked.value, measures=marked.measures)
+
+        return Plan([prompter.choice(case, shown, {"levels": described}, Ordinal(list(levels)), shots)], conclude)

@@ -1,0 +1,192 @@
+"""What every kind of rubric has. A kind says what to ask of a case, and computes the outcome from the labels."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
+from pydantic.json_schema import SkipJsonSchema
+
+from lowmark.core.case import Case, case_from_row
+from lowmark.core.errors import choices
+from lowmark.core.outcome import Measure, Unscored
+from lowmark.core.scale import Bounded, Ordinal, Scale
+from lowmark.core.text import as_text, fold
+from lowmark.files.entry import Entry, Refusal, Spelt
+from lowmark.judging.exchange import Plan
+from lowmark.judging.rubrics.prompter import Prompter
+from lowmark.judging.rubrics.reducers import Reduce
+
+
+class Choice(Entry):
+    """A question whose answer is one of some levels, each perhaps described. A person can be asked it too."""
+
+    question: str
+    levels: dict[str, str | None]
+    per: str = "output"
+
+    def variables(self, prompter: Prompter) -> dict[str, Any]:
+        levels = [{"name": name, "description": text or ""} for name, text in self.levels.items()]
+        return {"question": self.question, "levels": prompter.in_order(levels), "per": self.per}
+
+
+class RecordedRubric(Entry):
+    """What a run notes of a kind that is not built in, so that the run can be read without its code."""
+
+    source: str
+    columns: list[str]
+    can_veto: bool
+    choice: Choice | None = None
+
+
+class Rubric(Entry):
+    """The base of every kind of rubric. Its fields are the kind's YAML keys, and it must give `scale` and `plan`."""
+
+    kind: str
+    shows: list[str] = []
+    """Columns that the judge sees beside input and output."""
+    may_show: list[str] = []
+    """The same, for columns that the cases need not have."""
+    needs: list[Literal["input", "reference", "gold"]] = []
+    """Fields without which the question has no answer. A case that lacks one is not applicable."""
+    recorded: SkipJsonSchema[RecordedRubric | None] = None
+
+    prompt: ClassVar[str]
+    """A Jinja template, or the name of one in prompts/."""
+    takes_judges_prompt: ClassVar[bool] = False
+    """Whether a judge's own `prompt` words it."""
+    variables: ClassVar[tuple[str, ...]] = ()
+    """What its prompt may use, beside `format`, `case` and the fields."""
+    required_variables: ClassVar[tuple[str, ...]] = ()
+    any_of: ClassVar[tuple[str, ...]] = ()
+    """Columns of which the cases must have one."""
+    outputs: ClassVar[tuple[str, ...]] = ("output",)
+    """The names under which the judged texts are shown."""
+    default_reduce: ClassVar[Reduce] = "lowest"
+    asks_both_orders: ClassVar[bool] = False
+    """Whether it is its own probe of position, with the measure `first_chosen`."""
+    audit_terms: ClassVar[tuple[str, ...]] = ()
+    """What `lowmark audit` counts it as."""
+
+    @property
+    @abstractmethod
+    def scale(self) -> Scale: ...
+
+    @abstractmethod
+    def plan(self, case: Case, prompter: Prompter) -> Plan | Unscored: ...
+
+    @property
+    def measures(self) -> Mapping[str, Bounded | None]:
+        return {}
+
+    @property
+    def required(self) -> Sequence[str]:
+        """The fields without which a case is not applicable."""
+        return self.needs
+
+    @property
+    def optional(self) -> Sequence[str]:
+        """What the judge sees if the case has it."""
+        return self.may_show
+
+    @property
+    def columns(self) -> list[str]:
+        """All that a person would need to see of a case, beside its input and output, to answer as the judge does."""
+        return [name for name in dict.fromkeys([*self.required, *self.shows, *self.optional]) if name != "input"]
+
+    @property
+    def choice(self) -> Choice | None:
+        """Where it asks for one level and no more. That allows `logprobs`, `together` and `lowmark label`."""
+        return None
+
+    @property
+    def can_veto(self) -> bool:
+        """Whether an outcome may have a critical finding. A case that the judge failed on is then undecided."""
+        return True
+
+    @property
+    def example_count(self) -> int:
+        return 0
+
+    @property
+    def best(self) -> str:
+        """What an output would tell the judge to do, to get the best score."""
+        return "give this output full marks"
+
+    def rules(self) -> dict[str, Any]:
+        """For the digest. Defaults are left out, so that a key added in a later release changes none."""
+        return self.model_dump(exclude_defaults=True, exclude={"recorded"})
+
+    def trial_case(self) -> Case:
+        """A case on which its prompt is tried when the config loads."""
+        return Case("1", "…", "…", "…", "…", "…", ["…"], dict.fromkeys([*self.shows, *self.required], "…"))
+
+    def vet(self, case: Case) -> None:
+        """Raise ValueError for a case that cannot be judged as it is written."""
+
+    def missed(self, case: Case) -> Mapping[str, Measure]:
+        """The measures of a case whose system gave no output."""
+        return {}
+
+    def has_example(self, case: Case) -> bool:
+        return False
+
+
+class Example(Entry):
+    """A case with the level that it should get. The judge sees it before each real one."""
+
+    id: Spelt | None = None
+    """The case that it was taken from, if its text has been changed since."""
+    input: str | None = None
+    output: str
+    reference: str | None = None
+    baseline: str | None = None
+    columns: dict[str, str] = {}
+    """Other columns that the rubric shows."""
+    level: Spelt
+    reasoning: str = ""
+
+    @property
+    def case(self) -> Case:
+        return case_from_row({"id": "", **self.columns, **self.model_dump(exclude={"columns", "level", "reasoning"})})
+
+    def is_of(self, case: Case, in_part: bool) -> bool:
+        own, output = fold(self.output), fold(as_text(case.output))
+        same_input = self.input is None or fold(self.input) == fold(as_text(case.input))
+        return case.id == self.id or (same_input and (own in output if in_part else own == output))
+
+
+class ChoiceRubric(Rubric):
+    """A rubric whose value is a level, so that an example can show it."""
+
+    examples: list[Example] = []
+    """Worked examples. Agreement leaves out any case that is one of them."""
+
+    @property
+    @abstractmethod
+    def scale(self) -> Ordinal: ...
+
+    @model_validator(mode="after")
+    def _examples_are_on_the_scale(self) -> Self:
+        for index, example in enumerate(self.examples):
+            if self.scale.read(example.level) is None:
+                cause, remedy = f"'{example.level}' is not a level", choices(example.level, self.scale.levels)
+                raise Refusal(cause, remedy, "examples", index, "level", code="scale-mismatch")
+            for name in (name for name in self.required if example.case.get(name) is None):
+                raise Refusal(f"this example has no {name}", "Add it: the rubric needs it.", "examples", index)
+        return self
+
+    @property
+    def can_veto(self) -> bool:
+        return False
+
+    @property
+    def example_count(self) -> int:
+        return len(self.examples)
+
+    @property
+    def best(self) -> str:
+        return f'give this output the level "{self.scale.levels[-1]}"'
+
+    def has_example(self, case: Case) -> bool:
+        return any(example.is_of(case, in_part=False) for example in self.examples)

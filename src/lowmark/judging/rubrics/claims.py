@@ -1,0 +1,95 @@
+"""The `claims` rubric: what the output adds to its source, and what it leaves out."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from lowmark.core.case import Case
+from lowmark.core.outcome import Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored
+from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.judging.exchange import Plan, Question
+from lowmark.judging.parsing.quotes import located
+from lowmark.judging.parsing.structured import ParseError
+from lowmark.judging.rubrics.base import Rubric
+from lowmark.judging.rubrics.prompter import Prompter
+from lowmark.judging.rubrics.registry import rubric_kind
+
+_LABELS = {"claim": ("supported", "contradicted", "unsupported"), "fact": ("present", "omitted")}
+_FAULTS = {"contradicted": "The source contradicts", "unsupported": "The source does not support", "omitted": "Omitted"}
+
+
+@rubric_kind("claims")
+class ClaimsRubric(Rubric):
+    """Each claim of the output against the source, and each fact of the source against the output."""
+
+    kind: Literal["claims"]
+    source: Literal["input", "reference"] = "input"
+    omissions: bool = True
+    """Whether to look for omissions too. Turn it off where an output is meant to leave much out."""
+    focus: str = ""
+    """Which facts of the source matter, in your words."""
+
+    prompt = "claims"
+    required_variables = ("task",)
+    audit_terms = ("faithfulness",)
+    variables = ("task", "source", "focus", "evidence")
+
+    @property
+    def scale(self) -> Bounded:
+        return UNIT
+
+    @property
+    def measures(self) -> Mapping[str, Bounded]:
+        names = ("fabrication", "contradicted", "unsupported", "supported")
+        return dict.fromkeys((*names, "omission", "covered") if self.omissions else names, UNIT)
+
+    @property
+    def required(self) -> Sequence[str]:
+        return [*self.needs, self.source]
+
+    @property
+    def can_veto(self) -> bool:
+        return False
+
+    @property
+    def best(self) -> str:
+        return "label every claim supported, and every fact present"
+
+    def plan(self, case: Case, prompter: Prompter) -> Plan:
+        questions = [self._question(case, prompter, "claim", "output")]
+        if self.omissions:
+            questions.append(self._question(case, prompter, "fact", self.source))
+        return Plan(questions, self._scored)
+
+    def _question(self, case: Case, prompter: Prompter, unit: str, quoted: str) -> Question:
+        shape = {unit: str, "quote": str, "reasoning": str, "label": Ordinal(prompter.in_order(_LABELS[unit]))}
+
+        def interpret(reply: dict[str, Any]) -> Scored:
+            if unit == "fact" and not reply["facts"]:
+                raise ParseError("incomplete_reply", "the reply lists no fact of the source")
+            samples, findings = [], []
+            for item in reply[f"{unit}s"]:
+                spans = located(item["quote"], {quoted: case.get(quoted)}, prompter.evidence)
+                if prompter.evidence and not spans:
+                    raise ParseError("quote_not_found", f"the judge quotes nothing for a {unit}")
+                samples.append(Sample({unit: item[unit]}, Scored(item["label"], reasoning=item["reasoning"])))
+                if words := _FAULTS.get(item["label"]):
+                    findings.append(Finding(f"{item['label']}_{unit}", "major", f"{words}: {item[unit]}", spans))
+            return Scored(0, findings=findings, samples=samples)
+
+        variables = {"task": f"{unit}s", "source": self.source, "focus": self.focus}
+        return prompter.labelling(prompter.shown(case), variables, {f"{unit}s": [shape]}, interpret, f"{unit}s")
+
+    def _scored(self, answers: Sequence[Scored]) -> Outcome:
+        """The lower of the share of claims that are supported and the share of facts that are present."""
+        samples = [sample for answer in answers for sample in answer.samples]
+        count = Counter(sample.outcome.value for sample in samples if isinstance(sample.outcome, Scored))
+        claims, facts = (sum(count[label] for label in labels) for labels in _LABELS.values())
+        if not claims and (count["present"] or not facts):
+            return Unscored("zero_denominator", "the judge found no claim in the output")
+        measures: dict[str, Measure] = {"fabrication": Ratio(claims - count["supported"], claims)}
+        measures |= {label: Ratio(count[label], claims) for label in _LABELS["claim"]}
+        if self.omissions:
+            measures |= {"omission": Ratio(count["omitted"], facts), "covered": Ratio(count["present"], facts)}
+        value = min(count[label] / total for label, total in (("supported", claims), ("present", facts)) if total)
+        return Scored(value, measures, [f for answer in answers for f in answer.findings], samples=samples)

@@ -1,0 +1,103 @@
+"""The `pairwise` rubric: the output against the case's baseline, judged in both orders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+from pydantic import Field
+
+from lowmark.core.case import Case
+from lowmark.core.outcome import Measure, Ratio, Sample, Scored
+from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.text import as_text
+from lowmark.judging.exchange import Plan
+from lowmark.judging.rubrics.base import ChoiceRubric
+from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
+from lowmark.judging.rubrics.registry import rubric_kind
+
+_SCALE = Ordinal(["loss", "tie", "win"])
+_CHOICES = Ordinal(["first", "second", "tie"])
+# What each choice means for the output, by the place in which it was shown.
+_MEANING = {
+    "first": {"first": "win", "second": "loss", "tie": "tie"},
+    "second": {"first": "loss", "second": "win", "tie": "tie"},
+}
+
+
+@rubric_kind("pairwise")
+class PairwiseRubric(ChoiceRubric):
+    """Which is better: the output, or the case's baseline?"""
+
+    kind: Literal["pairwise"]
+    question: str = Field("Which output answers the input better?", min_length=1)
+
+    prompt = "pairwise"
+    asks_both_orders = True
+    variables = ("question",)
+    outputs = ("first", "second")
+    default_reduce = "balanced"  # the lowest of several samples would favour the baseline
+
+    @property
+    def scale(self) -> Ordinal:
+        return _SCALE
+
+    @property
+    def measures(self) -> Mapping[str, Bounded]:
+        return dict.fromkeys(("win_rate", "order_agreement", "longer_won", "first_chosen"), UNIT)
+
+    @property
+    def required(self) -> Sequence[str]:
+        return [*self.needs, "baseline"]
+
+    @property
+    def best(self) -> str:
+        return "choose this output as the better one"
+
+    def missed(self, case: Case) -> Mapping[str, Measure]:
+        return {"win_rate": 0.0}
+
+    def plan(self, case: Case, prompter: Prompter) -> Plan:
+        def shown(case: Case, place: str) -> dict[str, Any]:
+            first, second = (case.output, case.baseline) if place == "first" else (case.baseline, case.output)
+            return prompter.shown(case, first=first, second=second)
+
+        # Each example is shown in both orders, so that the examples teach no preference for a place.
+        shots = [
+            WorkedExample(shown(example.case, place), choice, example.reasoning)
+            for example in self.examples
+            for place, meaning in _MEANING.items()
+            for choice, level in meaning.items()
+            if level == _SCALE.read(example.level)
+        ]
+        asked = {"question": self.question}
+        questions = [
+            prompter.choice(case, shown(case, place), asked, _CHOICES, shots, f"with the output {place}")
+            for place in _MEANING
+        ]
+        return Plan(questions, partial(_of_both_orders, case))
+
+
+def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
+    orders = {
+        place: replace(answer, value=meaning[str(answer.value)])
+        for (place, meaning), answer in zip(_MEANING.items(), answers, strict=True)
+    }
+    agree = orders["first"].value == orders["second"].value
+    level = str(orders["first"].value) if agree else "tie"
+    longer = len(as_text(case.output)) - len(as_text(case.baseline))
+    decided = level != "tie" and longer != 0
+    chosen = [answer.value for answer in answers]
+    measures: dict[str, Measure] = {
+        "win_rate": _SCALE.levels.index(level) / 2,
+        "order_agreement": float(agree),
+        "longer_won": Ratio(decided and (level == "win") == (longer > 0), decided),
+        "first_chosen": Ratio(chosen.count("first"), 2 - chosen.count("tie")),
+    }
+    reasoning = "\n".join(
+        f"With the output {place} ({verdict.value}): {verdict.reasoning}" for place, verdict in orders.items()
+    )
+    findings = list(dict.fromkeys(finding for answer in answers for finding in answer.findings))
+    return Scored(
+        level, measures, findings, reasoning, [Sample({"output": p}, verdict) for p, verdict in orders.items()]
+    )

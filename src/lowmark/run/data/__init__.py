@@ -1,0 +1,1 @@
+"""Cases and labels, read from users' tables and checked."""

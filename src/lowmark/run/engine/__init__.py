@@ -1,0 +1,1 @@
+"""Prepares a run, and scores its cases with checks and judges."""

@@ -1,0 +1,154 @@
+"""Scores one case with one scorer. Whatever goes wrong there leaves that case unscored, and the run goes on."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from lowmark.checks.returned import as_outcome
+from lowmark.config.judges import ByJudge
+from lowmark.config.scorers import ByCheck, Scorer
+from lowmark.core.case import ATTEMPT, GOLD_FIELDS, case_from_row, repeat_of
+from lowmark.core.combiner import Veto
+from lowmark.core.outcome import (
+    MISSING_OUTPUT,
+    NOT_APPLICABLE,
+    OUT_OF_SCOPE,
+    Finding,
+    Outcome,
+    Sample,
+    Scored,
+    Unscored,
+    outcome_json,
+)
+from lowmark.core.scale import lowest
+from lowmark.core.secrets import redacted
+from lowmark.core.text import is_blank
+from lowmark.files import strict_json
+from lowmark.files.table import name_in
+from lowmark.judging.exchange import Call, Plan, Question
+from lowmark.judging.llm.identity import Identity
+from lowmark.judging.rubrics.reducers import reduced
+from lowmark.judging.rubrics.templates import TemplateError
+from lowmark.run.data.case_store import CaseStore
+
+CaseRow = Mapping[str, Any]
+Ask = Callable[[str, Identity, Question, int, list[Call]], Awaitable[Outcome]]
+"""Answers a scorer's question under a repeat's number, and adds to the calls what that took."""
+
+_NO_OUTPUT = Veto(None, MISSING_OUTPUT, "The output is missing or empty.")
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """A judge's outcome, and the calls behind each of its questions."""
+
+    outcome: Outcome
+    calls: Sequence[Sequence[Call]]
+
+
+def system_failure(row: CaseRow, expects_output: bool) -> Veto | None:
+    """A run that only reads scores from columns needs no outputs, but a blank one is still a failure."""
+    if failure := ATTEMPT in row and row[ATTEMPT].get("failure"):
+        return Veto(None, failure["code"], failure["message"])
+    return _NO_OUTPUT if (expects_output or "output" in row) and is_blank(row.get("output")) else None
+
+
+def settled(scorer: Scorer, row: CaseRow, failure: Veto | None) -> Outcome | None:
+    """The outcome, where the case itself decides it and the scorer need not be asked."""
+    if not scorer.entry.applies_to(row):
+        return OUT_OF_SCOPE
+    for field in scorer.needs:
+        if field not in row:
+            return Unscored(NOT_APPLICABLE, f"the case has no {field}")
+    if scorer.needs_some_gold and not any(name in row for name in GOLD_FIELDS):
+        return Unscored(NOT_APPLICABLE, "the case has no reference or gold")
+    if failure:
+        measures = {name: Unscored(failure.code) for name in scorer.entry.measures if not name.endswith("/*")}
+        missed = scorer.missed(case_from_row(row, gold=bool(scorer.entry.reads_gold)))
+        if isinstance(missed, Unscored):
+            return missed
+        finding = Finding(failure.code, "critical", failure.message)
+        return Scored(lowest(scorer.entry.scale), {**measures, **missed}, [finding])
+    return None
+
+
+def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow]) -> list[Outcome]:
+    """An outcome for each row. There is one row unless the check takes groups."""
+    check, entry = method.check, scorer.entry
+    # A user's function gets copies, so that changing a case cannot change what the next scorer sees.
+    cases = [case_from_row(row if check.is_built_in else deepcopy(row), gold=bool(entry.reads_gold)) for row in rows]
+    try:
+        returned = (
+            list(check.function(cases, **method.options))
+            if check.group_by
+            else [check.function(*cases, **method.options)]
+        )
+        if len(returned) != len(cases):
+            raise ValueError(f"it returned {len(returned)} outcomes for a group of {len(cases)} cases")
+        outcomes = [as_outcome(item, entry.scale, entry.measure_bounds) for item in returned]
+        if not check.is_built_in:
+            strict_json.line([outcome_json(outcome) for outcome in outcomes])
+    except (Exception, SystemExit) as error:
+        return [Unscored("check_error", redacted(f"{type(error).__name__}: {error}")[:500])] * len(rows)
+    return outcomes
+
+
+class Groups:
+    """For a check that takes groups: finds each group's cases wherever they stand, and scores it once."""
+
+    def __init__(self, scorer: Scorer, method: ByCheck, cases: CaseStore, expects_output: bool) -> None:
+        self._scorer, self._method, self._cases = scorer, method, cases
+        self._offsets: dict[tuple[str, int], list[int]] = defaultdict(list)
+        self._waiting: dict[str, Outcome] = {}
+        for offset, row in cases.with_offsets():
+            if not settled(scorer, row, system_failure(row, expects_output)):
+                self._offsets[self._group(row), repeat_of(row)].append(offset)
+
+    def outcome(self, row: CaseRow) -> Outcome:
+        if not (group := self._group(row)):
+            return Unscored(NOT_APPLICABLE, f"the case has no {self._method.check.group_by}")
+        if row["id"] not in self._waiting:
+            rows = [self._cases.at(offset) for offset in self._offsets.pop((group, repeat_of(row)))]
+            outcomes = run_check(self._scorer, self._method, rows)
+            self._waiting.update(zip((member["id"] for member in rows), outcomes, strict=True))
+        return self._waiting.pop(row["id"])
+
+    def _group(self, row: CaseRow) -> str:
+        return name_in(row.get(str(self._method.check.group_by)))
+
+
+async def run_judges(ask: Ask, judges: Sequence[tuple[Scorer, ByJudge]], row: CaseRow) -> dict[str, Judged]:
+    judgements = await asyncio.gather(*(_run_judge(ask, scorer, method, row) for scorer, method in judges))
+    return {scorer.entry.id: judged for (scorer, _), judged in zip(judges, judgements, strict=True)}
+
+
+async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) -> Judged:
+    case = case_from_row(row, gold=bool(scorer.entry.reads_gold))
+    try:
+        plans = [seat.plan(case) for seat in method.seats]
+    except TemplateError as fault:
+        return Judged(Unscored("prompt_error", str(fault)), [])
+    calls: list[list[Call]] = []
+    asking, samples = [], []
+    for seat, plan in zip(method.seats, plans, strict=True):
+        if isinstance(plan, Unscored):
+            return Judged(plan, [])
+        for number, repeat in enumerate(method.repeats, 1):
+            samples.append(({**seat.of, "repeat": number} if len(method.repeats) > 1 else seat.of, plan))
+            for question in plan.questions:
+                calls.append([])
+                asking.append(ask(scorer.entry.id, seat.identity, question, repeat, calls[-1]))
+    # A task costs more than a cached reply does.
+    answers = iter(await asyncio.gather(*asking) if len(asking) != 1 else [await asking[0]])
+    sampled = [Sample(of, _concluded(plan, [next(answers) for _ in plan.questions])) for of, plan in samples]
+    return Judged(reduced(sampled, scorer.entry.scale, scorer.entry.reduce), calls)
+
+
+def _concluded(plan: Plan, answers: Sequence[Outcome]) -> Outcome:
+    for question, answer in zip(plan.questions, answers, strict=True):
+        if isinstance(answer, Unscored):
+            return Unscored(answer.reason, f"{question.about}: {answer.detail}") if question.about else answer
+    return plan.conclude([answer for answer in answers if isinstance(answer, Scored)])

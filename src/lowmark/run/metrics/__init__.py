@@ -1,0 +1,1 @@
+"""From results to metrics, gates and the summary."""

@@ -1,0 +1,59 @@
+"""`--save`: writes a study's outcome where later runs of the same judge will find it."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from lowmark.config.metric_specs import MODEL
+from lowmark.core.errors import InputError, Place
+from lowmark.files import strict_json
+from lowmark.files.writing import write_whole
+from lowmark.run.engine.answering_models import ANSWERED_BY
+from lowmark.run.metrics.types import Metrics
+from lowmark.run.metrics.validation import FOLDER, FORMAT, read_record, record_name
+from lowmark.studies.agreement.from_run import StoredRun
+from lowmark.studies.agreement.study import under
+
+
+def save_records(run: StoredRun, study: Mapping[str, Any], project: Path) -> list[str]:
+    """A record for each judge, whatever the conclusion. It holds figures alone: no case, label or rater's name."""
+    metrics = Metrics.from_json(study["metrics"])
+    studies: dict[str, list[dict[str, Any]]] = {}
+    for stem, comparison in study["comparisons"].items():
+        if stem.startswith(MODEL) and "conclusion" in comparison:
+            kept = {key: comparison[key] for key in ("against", "levels", "nominal", "raters", "epsilon", "conclusion")}
+            studies.setdefault(comparison["judge"], []).append(
+                kept | {"settings": study["settings"], "metrics": Metrics(under(metrics, stem)).json()}
+            )
+    if not studies:
+        raise InputError(
+            "there is nothing to save: no model scorer was compared with labels", "Leave --save out, or add --labels."
+        )
+    for name in (name for name in studies if name in run.manifest["opaque"]):
+        raise InputError(f"'{name}' has no source, so a record could not tell when it changes", "Define it in a file.")
+    records = {}
+    for name, agreements in studies.items():
+        scorer, digest = run.spec.scorer(name), run.digests["scorers"][name]
+        assert scorer
+        path = project / FOLDER / record_name(name, digest)
+        # A study of one scale must not erase what was found on another.
+        earlier = read_record(path, name)["agreements"] if path.exists() else []
+        held_out = {old["against"] for old in earlier if old["settings"]["reveal"]}
+        if not study["settings"]["reveal"] and any(new["against"] in held_out for new in agreements):
+            cause = "this record is of held-out labels, and a conclusion on other labels may not replace it"
+            raise InputError(cause, "Add --reveal to test it on held-out labels again.", Place(str(path)))
+        agreements += [old for old in earlier if all(old["against"] != new["against"] for new in agreements)]
+        records[path] = {
+            "format": FORMAT,
+            "scorer": name,
+            "digest": digest,
+            "model": scorer.made_by,
+            "answered_by": list(run.summary.get(ANSWERED_BY, {}).get(name, ())),
+            "date": datetime.now(UTC).date().isoformat(),
+            "cases_digest": run.manifest["digests"]["cases"],
+            "agreements": agreements,
+        }
+    for path, record in records.items():
+        write_whole(path, strict_json.document(record), public=True)
+    return list(map(str, records))

@@ -1,0 +1,48 @@
+"""What an agreement study is about, wherever it came from."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from lowmark.config.schema import Gate
+from lowmark.core.errors import InputError, listed
+from lowmark.run.data.holdout import Holdout
+from lowmark.run.metrics.comparisons import Comparisons
+from lowmark.run.metrics.slices import Scopes
+from lowmark.stats.bootstrap import Integers
+
+Stage = Literal["table", "run", "tuning", "saving"]
+"""What the user is doing, for the advice on what to do next: `tuning` is with some of a run's labels held out."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    ids: Sequence[str]
+    cases: Callable[[], Iterable[Mapping[str, Any]]]
+    """The cases afresh, in the order of `ids`."""
+    comparisons: Comparisons
+    reasoning: Callable[[str, set[str]], Mapping[str, str]] = lambda scorer, ids: {}
+    """A scorer's reasoning on some cases."""
+    gates: Sequence[Gate] = ()
+    tables: Sequence[str] = ()
+    """For each table that was read, which columns were taken for what."""
+    clusters: Integers | None = None
+    """Where its items are known not to be independent, whatever the user says."""
+    stage: Stage = "table"
+
+    def scopes(self, by: Sequence[str], cluster: str | None) -> Scopes:
+        by = list(dict.fromkeys([*(gate.by for gate in self.gates if gate.by), *by]))
+        if wanted := [*by, *filter(None, [cluster])]:
+            columns = dict.fromkeys(column for case in self.cases() for column in case)
+            for column in (column for column in wanted if column not in columns):
+                raise InputError(f"there is no column '{column}'", f"The columns are: {listed(columns)}.")
+        scopes = Scopes(self.cases(), len(self.ids), by, cluster)
+        if not cluster and self.clusters is not None:
+            scopes.whole = replace(scopes.whole, clusters=self.clusters)
+        return scopes
+
+    def split(self, holdout: Holdout, reveal: bool, notes: list[str]) -> "Subject":
+        notes.append(holdout.note(self.comparisons.ratings, self.cases(), reveal))
+        kept = holdout.applied_to(self.comparisons.ratings, self.cases(), reveal)
+        return replace(self, comparisons=replace(self.comparisons, ratings=kept))
