@@ -23,7 +23,7 @@ from lowmark.run.metrics import agreement
 from lowmark.run.metrics.rating_vectors import People, RatingVector
 from lowmark.run.metrics.slices import Scope
 from lowmark.run.metrics.types import Metric
-from lowmark.stats.alt import EPSILON
+from lowmark.stats.alternative_annotator import EPSILON
 from lowmark.studies.agreement.conclusion import AgreementEvidence, conclude
 
 DESIGNS = ((2, 2, 0.3), (2, 3, 0.3), (2, 3, 0.1), (5, 3, 0.3))

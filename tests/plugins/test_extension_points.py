@@ -84,8 +84,8 @@ def test_a_stored_run_opens_without_the_code_and_is_derived_again_with_it(server
 def test_a_metric_of_ones_own_is_sliced_and_gated():
     run = lowmark.evaluate(WITH_TAILS | {"gates": [{"metric": "rubric/overlap_p10", "min": 0.5}]}, PAIRS, by="half")
     assert {half: each["rubric/overlap_p10"].value for half, each in run.slices["half"].items()} == {
-        "true": 0,
-        "false": 1,
+        "True": 0,
+        "False": 1,
     }
     assert run.exit_code == 1
 

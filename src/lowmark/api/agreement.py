@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from lowmark.api.runs import Measurements, Run
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in, read_as, tables_in
 from lowmark.files.writing import UnwritableError, write_whole
@@ -20,8 +20,8 @@ from lowmark.run.data.label_columns import LabelOptions
 from lowmark.run.folder.output_paths import PAGE, check_folder, checked_output
 from lowmark.run.folder.reading import STUDIES
 from lowmark.run.metrics.gates import GateResult
-from lowmark.run.metrics.validation import FOLDER
-from lowmark.stats.alt import EPSILON
+from lowmark.run.metrics.judge_validation import FOLDER
+from lowmark.stats.alternative_annotator import EPSILON
 from lowmark.studies import reader_study as readers
 from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.agreement.from_table import table_subject

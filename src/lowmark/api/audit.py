@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowmark.api.runs import Run, folder_of
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place, choices
-from lowmark.files import strict_json
 from lowmark.files.encoding import code_page, open_text
 from lowmark.run.folder.output_paths import AUDIT, checked_output
 from lowmark.studies.agreement.from_run import StoredRun

@@ -13,7 +13,7 @@ from lowmark.core.errors import InputError, listed
 from lowmark.run.data.case_store import CaseStore
 from lowmark.run.engine.answering_models import ANSWERED_BY
 from lowmark.run.folder.reading import read_finished
-from lowmark.run.folder.results import RunFiles, inputs_digest
+from lowmark.run.folder.run_files import RunFiles, inputs_digest
 from lowmark.run.folder.stored_config import current_digests
 from lowmark.run.metrics.gates import gated
 from lowmark.run.metrics.types import Metric

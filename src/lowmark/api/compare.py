@@ -17,7 +17,7 @@ from lowmark.pages.tables import FORMATS, written
 from lowmark.run.data.label_columns import LabelOptions
 from lowmark.run.engine.answering_models import ANSWERED_BY
 from lowmark.run.folder.output_paths import PAGE, checked_output
-from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.metrics.contamination import contamination_notes
 from lowmark.run.metrics.coverage import partial_notes
 from lowmark.run.metrics.types import Metrics

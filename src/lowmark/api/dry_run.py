@@ -46,7 +46,7 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
         )
         if options.predictions is not None:
             inputs, _ = with_predictions(inputs, loaded.spec, options.predictions, options, files)
-        answers = LiveAnswers(options.cache, loaded, inputs.judges, instead=note)
+        answers = LiveAnswers(options.cache, loaded, inputs.judges, on_miss=note)
         with closing(
             score_cases(loaded, inputs.cases, inputs.judges, answers, options.progress or no_progress)
         ) as results:

@@ -7,8 +7,8 @@ from typing import Any
 
 from lowmark.api.runs import Run, folder_of
 from lowmark.api.verify import verified
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.writing import write_whole
 from lowmark.pages.model_card import model_card

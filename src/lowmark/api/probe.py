@@ -12,8 +12,8 @@ from lowmark.api.runs import Measurements
 from lowmark.config.document import Named
 from lowmark.config.metric_names import PROBES
 from lowmark.config.schema import ScorerEntry
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, choices
-from lowmark.files import strict_json
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in
 from lowmark.pages.studies import probe_page

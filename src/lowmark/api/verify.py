@@ -4,11 +4,11 @@ import os
 from typing import Any
 
 from lowmark.api.runs import Run, folder_of
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place, VerificationError, counted
-from lowmark.files import strict_json
 from lowmark.files.writing import write_whole
 from lowmark.run.folder.reading import read_document
-from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.folder.signing import SIGNATURE, is_signed, key_in, signature_of, signed_part
 from lowmark.run.options import Progress, no_progress
 from lowmark.studies.verify import DIFFERS, FORMAT, VERIFIED, verify_run

@@ -5,9 +5,9 @@ from contextlib import closing
 from lowmark.api.baseline import void_if_answered_otherwise
 from lowmark.config.loading import Config
 from lowmark.config.metric_names import CANARY
+from lowmark.core import strict_json
 from lowmark.core.errors import counted
 from lowmark.core.secrets import redacted
-from lowmark.files import strict_json
 from lowmark.pages.case_list import CaseList
 from lowmark.pages.report import report_page
 from lowmark.run.data.label_matrix import label_rows
@@ -22,8 +22,8 @@ from lowmark.run.metrics.columns import ResultColumns
 from lowmark.run.metrics.comparisons import comparisons_of
 from lowmark.run.metrics.contamination import canary_in, contamination_notes
 from lowmark.run.metrics.coverage import partial_notes
-from lowmark.run.metrics.performance import performance
 from lowmark.run.metrics.summary import SummaryInputs, example_notes, summarise
+from lowmark.run.metrics.system_usage import performance
 from lowmark.run.metrics.types import Metric
 from lowmark.run.options import Progress
 from lowmark.run.systems.journal import Journal

@@ -7,9 +7,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.outcome import MALFORMED_OUTPUT, NOT_APPLICABLE, Finding, Measure, Scored, Unscored
-from lowmark.files import strict_json
 from lowmark.files.table import name_in
 
 T = TypeVar("T")

@@ -9,11 +9,11 @@ from typing import Any, Literal
 from pydantic import NonNegativeInt
 
 from lowmark.checks.registry import check
+from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.outcome import MALFORMED_OUTPUT, Finding, Scored
 from lowmark.core.scale import UNIT
 from lowmark.core.text import as_text, sentences
-from lowmark.files import strict_json
 
 _MOST_ERRORS = 10
 

@@ -1,4 +1,4 @@
-"""Binds a rubric to its judges and prompts: a seat for each pair of them."""
+"""Binds a rubric to its judges and prompts: a member for each pair of them."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from lowmark.checks.returned import as_outcome
+from lowmark.checks.return_values import as_outcome
 from lowmark.config.document import Document
 from lowmark.config.library import LIBRARY
 from lowmark.config.schema import ScorerEntry, Spec, Variant
@@ -45,7 +45,7 @@ class PanelMember:
 @dataclass(frozen=True)
 class ByJudge:
     rubric: Rubric
-    seats: Sequence[PanelMember]
+    members: Sequence[PanelMember]
     repeats: range
     """The numbers under which the cache keeps each repeat."""
     rules: Mapping[str, Any]
@@ -68,19 +68,19 @@ def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, 
 def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> ByJudge:
     _check_options(document, at, entry, rubric)
     partners = _partners(document, at, spec, entry) if entry.together else []
-    seats, identities = [], [Identity.of(judge, entry.version) for judge in entry.judges]
+    members, identities = [], [Identity.of(judge, entry.version) for judge in entry.judges]
     for number, (judge, identity) in enumerate(zip(entry.judges, identities, strict=True)):
         where = (*at, "panel", number) if entry.panel else (*at, "judge")
         of = {"judge": number + 1} if entry.panel else {}
         if judge.is_local:
-            seats.append(PanelMember(identity, of, _local(document, at, where, entry, judge)))
+            members.append(PanelMember(identity, of, _local(document, at, where, entry, judge)))
             continue
         for index, prompt in enumerate(entry.prompts or filter(None, [judge.prompt])):
             place = place_in(
                 document.tree, (*((*at, "prompts", index) if entry.prompts else (*where, "prompt")), "template")
             )
             which = of | ({"prompt": index + 1} if len(entry.prompts or ()) > 1 else {})
-            seats.append(PanelMember(identity, which, _chat(place, spec, entry, rubric, prompt, partners)))
+            members.append(PanelMember(identity, which, _chat(place, spec, entry, rubric, prompt, partners)))
 
     def called(identity: Identity) -> dict[str, Any]:
         judge = identity.judge
@@ -94,7 +94,7 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
     if partners:
         rules["together"] = [partner.rules() for partner in partners]
     first = entry.repeats * (entry.variant.draw if entry.variant else 0)
-    return ByJudge(rubric, seats, range(first, first + entry.repeats), rules)
+    return ByJudge(rubric, members, range(first, first + entry.repeats), rules)
 
 
 def _check_options(document: Document, at: At, entry: ScorerEntry, rubric: Rubric) -> None:

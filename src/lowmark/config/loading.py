@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lowmark.config.combiner_policy import policy_of
 from lowmark.config.cross_checks import check_names, check_references
 from lowmark.config.document import Document, Named
 from lowmark.config.judges import At
 from lowmark.config.metric_functions import MetricFunction, bind_metrics
-from lowmark.config.policy import policy_of
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.config.scorers import Scorer, bind
 from lowmark.core.combiner import Policy

@@ -415,8 +415,8 @@ def json_schema() -> dict[str, Any]:
     partial = {
         "RubricMetric": "rubric_metrics",
         "HumanScale": "human_scales",
-        "Agreement": "agreements",
-        "Correlation": "correlations",
+        "AgreementEntry": "agreements",
+        "CorrelationEntry": "correlations",
     }
     whole = {key: {"items": {"required": schema["$defs"][name]["required"]}} for name, key in partial.items()}
     whole["combine"] = {"required": schema["$defs"]["Combine"].pop("required")}

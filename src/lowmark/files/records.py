@@ -9,8 +9,8 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any, TextIO
 
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 
 Row = tuple[Place, dict[str, Any]]
 

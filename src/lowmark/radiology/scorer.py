@@ -54,10 +54,10 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     if not text and is_blank(case.gold):
         return Unscored("no_source", "the case has no reference, input or gold")
     exam, output = column(case, "exam"), prose(case.output)
-    told_in, said_in = detect(text, known), detect(output, known)
-    wanted = language_of(column(case, "locale") or None) or told_in
-    source = read_text(text, known, _readable(told_in, wanted), exam)
-    report = read_text(output, known, _readable(said_in, wanted), exam)
+    source_language, report_language = detect(text, known), detect(output, known)
+    wanted = language_of(column(case, "locale") or None) or source_language
+    source = read_text(text, known, _readable(source_language, wanted), exam)
+    report = read_text(output, known, _readable(report_language, wanted), exam)
     source_findings = [
         *source.mentions,
         *([] if is_blank(case.gold) else gold_mentions(case.gold, known, source.language, exam)),
@@ -65,9 +65,9 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     comparison = Comparison(source_findings, report, known)
 
     findings = list(faults.unusable(source, report, bool(comparison.matches)))
-    is_foreign = bool(wanted and said_in and said_in != wanted)
+    is_foreign = bool(wanted and report_language and report_language != wanted)
     if is_foreign:
-        message = f"The report is in {_LANGUAGES[str(said_in)]}, not {_LANGUAGES[str(wanted)]}."
+        message = f"The report is in {_LANGUAGES[str(report_language)]}, not {_LANGUAGES[str(wanted)]}."
         findings.append(Finding("wrong_language", "critical", message, [Evidence("output", 0, len(output))]))
     findings += [
         faults.explained(d, field) for d in comparison.differences if d.source or d.finding.concept != "unrecognised"

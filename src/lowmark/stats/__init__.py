@@ -1,6 +1,6 @@
 """Arrays in, estimates out. Intervals are 95% and seeded, and an undefined statistic is unknown, never NaN."""
 
-from lowmark.stats.alt import AltTest, alt_test
+from lowmark.stats.alternative_annotator import AltTest, alt_test
 from lowmark.stats.cohen import kappa, kappa_difference, qwk
 from lowmark.stats.coincidence import alpha
 from lowmark.stats.correlation import auc, kendall, pearson, spearman

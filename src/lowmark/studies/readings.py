@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place, listed
-from lowmark.files import strict_json
 from lowmark.files.writing import locked, write_whole
 from lowmark.run.folder.reading import STUDIES, read_document, read_rows
 

@@ -9,7 +9,7 @@ from lowmark.config.metric_names import CANARY, metric_names, system_names
 from lowmark.config.schema import ScorerEntry
 from lowmark.core.case import FIELDS
 from lowmark.core.text import fold
-from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.metrics.contamination import contamination_notes
 from lowmark.run.metrics.summary import exit_code
 from lowmark.run.metrics.types import Metric, Metrics

@@ -28,7 +28,7 @@ from lowmark.run.engine.runner import score_cases
 from lowmark.run.engine.usage import add_usage
 from lowmark.run.folder.reading import MANIFEST, read_document, read_finished, read_rows
 from lowmark.run.folder.replay import Replay
-from lowmark.run.folder.results import MALFORMED, RunFiles
+from lowmark.run.folder.run_files import MALFORMED, RunFiles
 from lowmark.run.folder.signing import SIGNATURE, file_digests, is_signed, seal_of, signed_part
 from lowmark.run.folder.stored_config import at_stored_address, has_first_format_digests, stored_check
 from lowmark.run.options import Progress, no_progress

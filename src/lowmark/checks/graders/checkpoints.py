@@ -9,11 +9,11 @@ from lowmark.checks.artifacts import NO_GOLD, gold_part, in_gold, loosely, malfo
 from lowmark.checks.graders.assertions import KINDS, Checkpoint, added, meeting, put
 from lowmark.checks.registry import check
 from lowmark.checks.tool_calls import ToolCall, tool_calls_of
+from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.outcome import Finding, Measure, Outcome, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT
-from lowmark.files import strict_json
 
 
 @in_gold

@@ -10,13 +10,13 @@ from lowmark.checks.graders.assertions import Checkpoint, meeting, put
 from lowmark.checks.graders.checkpoints import read_output
 from lowmark.checks.graders.rungs import UNREADABLE
 from lowmark.checks.registry import check
+from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.outcome import NOT_APPLICABLE, Finding, Measure, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal, position
 from lowmark.core.text import in_name
-from lowmark.files import strict_json
 from lowmark.files.entry import Entry
 
 _NUMBER = Bounded(-1e300, 1e300)

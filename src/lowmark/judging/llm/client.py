@@ -1,4 +1,4 @@
-"""The one path from a question to an outcome: the cache, the line, the reader, and one more try."""
+"""The one path from a question to an outcome: the cache, the sender, the reader, and one more try."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -32,42 +32,42 @@ class CachingClient:
         self,
         cache: CacheOption,
         budget: Budget | None = None,
-        instead: OnCacheMiss | None = None,
+        on_miss: OnCacheMiss | None = None,
         unusable: Path | None = None,
         earlier: EarlierReplies | None = None,
     ) -> None:
         self._cache = None if cache is False else ReplyCache(cache_folder(cache))
         self._unusable, self._earlier = UnusableReplies(unusable), earlier
-        self._budget, self._instead = budget or Budget(), instead
+        self._budget, self._on_miss = budget or Budget(), on_miss
         self._of_judge: dict[int, tuple[Judge, RetryingClient]] = {}
-        self._lines: dict[str, RetryingClient] = {}
+        self._senders: dict[str, RetryingClient] = {}
         self._in_flight: dict[str, asyncio.Task[Reply | Unscored]] = {}
 
-    def _line(self, identity: Identity) -> RetryingClient:
-        """Scorers that name the same judge share its line, and so its concurrency."""
+    def _sender(self, identity: Identity) -> RetryingClient:
+        """Scorers that name the same judge share its sender, and so its concurrency."""
         if id(judge := identity.judge) not in self._of_judge:
             if judge.endpoint() != identity.endpoint:
                 raise JudgeError(f"the judge {judge.model} has moved since the config was loaded", "Load it again.")
             name = judge.model_dump_json(exclude={"prompt"})
-            self._of_judge[id(judge)] = judge, self._lines.setdefault(name, RetryingClient(judge, self._budget))
+            self._of_judge[id(judge)] = judge, self._senders.setdefault(name, RetryingClient(judge, self._budget))
         return self._of_judge[id(judge)][1]
 
     async def ask(self, identity: Identity, question: Question, repeat: int, calls: list[Call]) -> Outcome:
         """Answer a question, and add to `calls` what that took."""
-        line, key, model = self._line(identity), identity.key(question, repeat), identity.judge.model
+        sender, key, model = self._sender(identity), identity.key(question, repeat), identity.judge.model
         earlier = self._earlier and (self._earlier(key) or self._earlier(identity.first_format_key(question, repeat)))
         for reply in self._stored(identity, question, repeat, key, earlier or ()):
             if isinstance(outcome := question.read(reply), Scored):
-                line.answered()
+                sender.answered()
                 calls += [Call(key, each, True, is_counted=False) for each in earlier or () if each is not reply]
                 calls.append(Call(key, reply, cached=True, judge=model))
                 return outcome
         calls += [Call(key, each, cached=True, is_counted=False) for each in earlier or ()]
-        if self._instead:
-            return self._instead(line.judge, question, key)
+        if self._on_miss:
+            return self._on_miss(sender.judge, question, key)
         shared = key in self._in_flight
         if not shared:
-            self._in_flight[key] = asyncio.create_task(self._fetch(line, question, key, calls))
+            self._in_flight[key] = asyncio.create_task(self._fetch(sender, question, key, calls))
             self._in_flight[key].add_done_callback(lambda _: self._in_flight.pop(key))
         answer = await self._in_flight[key]
         if isinstance(answer, Unscored):
@@ -86,14 +86,14 @@ class CachingClient:
         elif self._cache and not identity.version and identity.had_other_keys:
             yield from filter(None, [self._cache.get(identity.first_format_key(question, repeat))])
 
-    async def _fetch(self, line: RetryingClient, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
+    async def _fetch(self, sender: RetryingClient, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:
         """A usable reply is stored under the first question's key, however it was got, so a rerun asks nothing."""
         again = replace(question, messages=with_note(question.messages, f"{_AGAIN} {question.form}"), form=None)
         for attempt, asked in enumerate((question, again) if question.form else (question,)):
             earlier = self._unusable.earlier(key, attempt)
             if isinstance(earlier, Reply):
                 calls.append(Call(key, earlier, cached=True))
-            answer = earlier or await line.send(asked, key, calls)
+            answer = earlier or await sender.send(asked, key, calls)
             if isinstance(answer, Reply) and question.is_answered_by(answer):
                 if self._cache:
                     self._cache.put(key, answer)

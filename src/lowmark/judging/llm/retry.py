@@ -1,4 +1,4 @@
-"""The line to one judge: how many requests at once, when to try again, and when to give up."""
+"""Sends requests to one judge: how many requests at once, when to try again, and when to give up."""
 
 import asyncio
 import time

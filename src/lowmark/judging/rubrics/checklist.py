@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
+from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
 from lowmark.core.outcome import Evidence, Finding, Measure, Sample, Scored
 from lowmark.core.scale import UNIT, Bounded
 from lowmark.core.text import in_name, is_blank
-from lowmark.files import strict_json
 from lowmark.files.entry import Entry, Name, Refusal, Spelt
 from lowmark.judging.exchange import Plan, Question
 from lowmark.judging.parsing.quotes import located

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from typing import IO, Any, TypeVar
 
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, counted
-from lowmark.files import strict_json
 
 T = TypeVar("T")
 _MOST_COLLAPSED = 1000

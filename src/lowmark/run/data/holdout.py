@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from lowmark.core import strict_json
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, Place, counted
-from lowmark.files import strict_json
 from lowmark.files.table import name_in
 from lowmark.files.writing import locked, write_whole
 from lowmark.run.data.label_matrix import LabelMatrix

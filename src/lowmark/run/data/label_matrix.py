@@ -12,8 +12,8 @@ from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, counted, excerpt
 from lowmark.core.scale import number_in
 from lowmark.files.table import name_in
-from lowmark.run.data.label_spellings import with_raters_joined, with_zeros_restored
 from lowmark.run.data.labels import Label
+from lowmark.run.data.name_spellings import with_raters_joined, with_zeros_restored
 from lowmark.stats.bootstrap import Integers
 
 _BLIND = "blind-"

@@ -25,8 +25,8 @@ from lowmark.run.data.labels import Label, LabelReader
 from lowmark.run.engine.runner import active_scorers
 from lowmark.run.engine.scoring import settled
 from lowmark.run.metrics.gates import idle_gates
+from lowmark.run.metrics.judge_validation import Validation, validations_of
 from lowmark.run.metrics.slices import Scopes
-from lowmark.run.metrics.validation import Validation, validations_of
 from lowmark.run.options import CaseOptions, InputOptions, as_list
 
 

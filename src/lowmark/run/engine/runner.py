@@ -49,12 +49,12 @@ class LiveAnswers:
         config: Config,
         judges: bool,
         budget: Budget | None = None,
-        instead: OnCacheMiss | None = None,
+        on_miss: OnCacheMiss | None = None,
         unusable: Path | None = None,
         earlier: EarlierReplies | None = None,
     ) -> None:
         is_asked = judges and any(scorer.judges for scorer in config.spec.scorers)
-        self._client = CachingClient(cache, budget, instead, unusable, earlier) if is_asked else None
+        self._client = CachingClient(cache, budget, on_miss, unusable, earlier) if is_asked else None
 
     def for_case(self, case: CaseRow) -> tuple[Mapping[str, Outcome], Ask]:
         return {}, self._ask

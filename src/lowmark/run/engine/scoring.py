@@ -7,9 +7,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from lowmark.checks.returned import as_outcome
+from lowmark.checks.return_values import as_outcome
 from lowmark.config.judges import ByJudge
 from lowmark.config.scorers import ByCheck, Scorer
+from lowmark.core import strict_json
 from lowmark.core.case import ATTEMPT, GOLD_FIELDS, case_from_row, repeat_of
 from lowmark.core.combiner import Veto
 from lowmark.core.outcome import (
@@ -26,7 +27,6 @@ from lowmark.core.outcome import (
 from lowmark.core.scale import lowest
 from lowmark.core.secrets import redacted
 from lowmark.core.text import is_blank
-from lowmark.files import strict_json
 from lowmark.files.table import name_in
 from lowmark.judging.exchange import Call, Plan, Question
 from lowmark.judging.llm.identity import Identity
@@ -128,19 +128,19 @@ async def run_judges(ask: Ask, judges: Sequence[tuple[Scorer, ByJudge]], row: Ca
 async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) -> Judged:
     case = case_from_row(row, gold=bool(scorer.entry.reads_gold))
     try:
-        plans = [seat.plan(case) for seat in method.seats]
+        plans = [member.plan(case) for member in method.members]
     except TemplateError as fault:
         return Judged(Unscored("prompt_error", str(fault)), [])
     calls: list[list[Call]] = []
     asking, samples = [], []
-    for seat, plan in zip(method.seats, plans, strict=True):
+    for member, plan in zip(method.members, plans, strict=True):
         if isinstance(plan, Unscored):
             return Judged(plan, [])
         for number, repeat in enumerate(method.repeats, 1):
-            samples.append(({**seat.of, "repeat": number} if len(method.repeats) > 1 else seat.of, plan))
+            samples.append(({**member.of, "repeat": number} if len(method.repeats) > 1 else member.of, plan))
             for question in plan.questions:
                 calls.append([])
-                asking.append(ask(scorer.entry.id, seat.identity, question, repeat, calls[-1]))
+                asking.append(ask(scorer.entry.id, member.identity, question, repeat, calls[-1]))
     # A task costs more than a cached reply does.
     answers = iter(await asyncio.gather(*asking) if len(asking) != 1 else [await asking[0]])
     sampled = [Sample(of, _concluded(plan, [next(answers) for _ in plan.questions])) for of, plan in samples]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 
 FORMAT = "lowmark.run/1"
 MANIFEST = "manifest.json"

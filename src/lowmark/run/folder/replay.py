@@ -14,7 +14,7 @@ from lowmark.judging.rubrics.prompter import is_conversation
 from lowmark.run.engine.manifest import endpoints_digest
 from lowmark.run.engine.scoring import Ask, CaseRow
 from lowmark.run.folder.reading import read_rows
-from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.folder.stored_config import has_first_format_digests
 
 _WITHOUT_A_REPLY = (*RETRYABLE, *CASE_SPECIFIC, "bad_request", "bad_param", "not_cached")

@@ -8,8 +8,8 @@ from typing import IO, Any, TextIO
 
 from filelock import FileLock, Timeout
 
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 from lowmark.run.folder.earlier_replies import EarlierRun
 from lowmark.run.folder.reading import FORMAT, MANIFEST, STUDIES, read_document, read_manifest
 from lowmark.run.folder.signing import SIGNATURE, file_digests, seal_of

@@ -20,7 +20,7 @@ from lowmark.run.metrics.columns import ResultColumns
 from lowmark.run.metrics.rating_vectors import People, RatingVector, scorer_ratings, shared_cases
 from lowmark.run.metrics.slices import Scope
 from lowmark.run.metrics.types import Metric
-from lowmark.stats.alt import EPSILON
+from lowmark.stats.alternative_annotator import EPSILON
 from lowmark.stats.bootstrap import UNBOUNDED, Bounds
 from lowmark.stats.ppi import oversampled
 

@@ -18,10 +18,10 @@ from lowmark.run.metrics.columns import ResultColumns
 from lowmark.run.metrics.comparisons import comparisons_of
 from lowmark.run.metrics.coverage import Partial
 from lowmark.run.metrics.gates import Baseline, check_gates
+from lowmark.run.metrics.judge_validation import Validation
 from lowmark.run.metrics.pass_k import repeat_metrics
 from lowmark.run.metrics.slices import Scope, Scopes
 from lowmark.run.metrics.types import Metric, Metrics
-from lowmark.run.metrics.validation import Validation
 
 
 @dataclass(frozen=True)

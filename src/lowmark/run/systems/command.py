@@ -14,11 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+from lowmark.core import strict_json
 from lowmark.core.digest import digest
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.outcome import MALFORMED_OUTPUT
 from lowmark.core.secrets import redacted
-from lowmark.files import strict_json
 from lowmark.plugins.source import imports_digest
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, failed, unpacked
 from lowmark.run.systems.launch import FLOODED

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lowmark.config.metric_names import USED
+from lowmark.core import strict_json
 from lowmark.core.case import ATTACHED, ATTEMPT, GOLD_FIELDS, OF_THE_SYSTEM, as_posed
 from lowmark.core.errors import InputError
 from lowmark.core.secrets import redacted
 from lowmark.core.text import is_blank
-from lowmark.files import strict_json
 
 CRASH = "system_crash"
 _WITHHELD = (*GOLD_FIELDS, "criteria", "baseline", *OF_THE_SYSTEM)

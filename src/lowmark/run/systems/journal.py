@@ -8,7 +8,7 @@ from itertools import islice
 from typing import IO, Any
 
 from lowmark.config.metric_names import USED
-from lowmark.files import strict_json
+from lowmark.core import strict_json
 from lowmark.run.data.case_store import CaseStore
 from lowmark.run.systems.job import Attempt, Job, System, answered, job_of
 

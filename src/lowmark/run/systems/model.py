@@ -1,4 +1,4 @@
-"""A litellm model as the system. It takes a judge's line and retries, and never its cache."""
+"""A litellm model as the system. It takes a judge's rate limit and retries, and never its cache."""
 
 from concurrent.futures import Future
 
@@ -27,7 +27,7 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
     sees = [name for name in (template.variables if template else ["input"]) if name != "repeat"]
     check_seen(sees)
     budget.cover(model)
-    line = RetryingClient(model, budget)
+    sender = RetryingClient(model, budget)
     waiting: set[Future[Reply | Unscored]] = set()
 
     def messages(job: Job) -> Messages:
@@ -44,7 +44,7 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
     def attempt(job: Job) -> Attempt:
         calls: list[Call] = []
         try:
-            waiting.add(future := submit(line.send(Question(messages(job), lambda reply: Scored(0)), "", calls)))
+            waiting.add(future := submit(sender.send(Question(messages(job), lambda reply: Scored(0)), "", calls)))
             reply = future.result()
             waiting.discard(future)
         except TemplateError as fault:

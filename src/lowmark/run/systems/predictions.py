@@ -11,7 +11,7 @@ from lowmark.files.paths import typed_path
 from lowmark.files.records import Row
 from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.data.case_store import CaseStore
-from lowmark.run.data.label_spellings import ids_by_number, number_of
+from lowmark.run.data.name_spellings import ids_by_number, number_of
 from lowmark.run.folder.reading import read_finished, read_rows
 from lowmark.run.systems.job import Attempt, answered, failed
 

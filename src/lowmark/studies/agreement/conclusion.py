@@ -12,10 +12,10 @@ from scipy.special import ndtri
 from lowmark.config.metric_names import FAILURE_RECALL, chance_corrected, recalled
 from lowmark.core.errors import counted
 from lowmark.core.outcome import MISSING_OUTPUT, OVERSAMPLED, TIE, is_failure
+from lowmark.run.metrics.judge_validation import STANDS_IN
 from lowmark.run.metrics.rating_vectors import People, RatingVector, unusable
 from lowmark.run.metrics.types import Metric
-from lowmark.run.metrics.validation import STANDS_IN
-from lowmark.stats.alt import LEAST_ITEMS
+from lowmark.stats.alternative_annotator import LEAST_ITEMS
 from lowmark.stats.bootstrap import LEAST_CLUSTERS, Mask
 from lowmark.stats.means import Z
 from lowmark.studies.agreement.subject import Stage

@@ -12,10 +12,10 @@ from typing import Any
 from lowmark.config.metric_names import STUDIED, people_stem
 from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import HUMAN, Spec
+from lowmark.core import strict_json
 from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.core.text import fold
-from lowmark.files import strict_json
 from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.files.writing import UnwritableError, locked, write_whole
 from lowmark.run.data.holdout import Holdout
@@ -23,7 +23,7 @@ from lowmark.run.data.label_columns import LabelOptions
 from lowmark.run.data.label_matrix import LabelMatrix, distinct, for_cases, label_matrices
 from lowmark.run.data.labels import Label, LabelReader
 from lowmark.run.folder.reading import STUDIES, read_document, read_rows
-from lowmark.run.folder.results import LABEL, RunFiles
+from lowmark.run.folder.run_files import LABEL, RunFiles
 from lowmark.run.metrics.comparisons import comparisons_of
 from lowmark.run.metrics.coverage import partial_notes
 from lowmark.run.metrics.summary import example_notes

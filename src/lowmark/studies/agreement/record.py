@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.config.metric_specs import MODEL
+from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
-from lowmark.files import strict_json
 from lowmark.files.writing import write_whole
 from lowmark.run.engine.answering_models import ANSWERED_BY
+from lowmark.run.metrics.judge_validation import FOLDER, FORMAT, read_record, record_name
 from lowmark.run.metrics.types import Metrics
-from lowmark.run.metrics.validation import FOLDER, FORMAT, read_record, record_name
 from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.agreement.study import under
 

@@ -14,7 +14,7 @@ from lowmark.config.metric_names import scorers_behind
 from lowmark.config.metric_specs import MODEL, MetricSpec
 from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.outcome import NOT_SHARED
-from lowmark.run.folder.results import RunFiles
+from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.metrics.aggregate import reported
 from lowmark.run.metrics.series import Series, series_of
 from lowmark.run.metrics.slices import Scope, Scopes

@@ -24,9 +24,9 @@ from lowmark.run.metrics.aggregate import OwnMetrics
 from lowmark.run.metrics.capabilities import rollup_of
 from lowmark.run.metrics.columns import ResultColumns
 from lowmark.run.metrics.contamination import canary_in
-from lowmark.run.metrics.performance import performance
 from lowmark.run.metrics.slices import Scopes
 from lowmark.run.metrics.summary import SummaryInputs, summarise
+from lowmark.run.metrics.system_usage import performance
 from lowmark.run.metrics.types import Metrics
 
 LABEL = ("id", "scale", "rater", "level")
