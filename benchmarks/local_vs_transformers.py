@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
-from lowmark.core.text import sentences
+from lowmark.core.words import sentences
 from lowmark.judging.llm.local_model import entailment
 from lowmark.judging.rubrics.entailment import INSTRUCTION
 

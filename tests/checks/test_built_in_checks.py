@@ -51,7 +51,7 @@ def marked(scored, output):
         ("A.", "a", 0, 1),
         ("A", "The", 0, 0),
         ("Vitamin A", "Vitamin", 0, 0),
-        ("A positive", "positive", 0, 1),
+        ("A positive", "positive", 0, 0),
         ("-5", "5", 0, 0),
         ("3.14", "314", 0, 0),
         (".5", "5", 0, 0),

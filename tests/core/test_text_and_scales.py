@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lowmark import Bounded, Ordinal
-from lowmark.core.text import sentences
+from lowmark.core.words import sentences
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def test_long_fields_and_long_files_are_read_whole(write, name):
         ("t.json", '[{"id": 1},\n{"id": 2}', "t.json:2: this row is not valid JSON"),
         *(("t.jsonl", '{"a": ' + "[" * n + "]" * n + "}", "t.jsonl:1: values are nested") for n in (150, 99_999)),
         ("t.xlsx", "id,output\n", "t.xlsx: cannot be read as a workbook"),
-        ("t.parquet", "PAR1", "t.parquet: the extension"),
+        ("t.feather", "ARROW1", "t.feather: the extension"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -15,7 +15,7 @@ from lowmark.judging.exchange import Question
 from lowmark.judging.llm.budget import most_output, price_of, tokens_in
 from lowmark.judging.llm.settings import Judge
 from lowmark.run.data.case_store import temporary_file_in
-from lowmark.run.engine.prepare import read_inputs
+from lowmark.run.engine.prepare import SystemNeeds, read_inputs
 from lowmark.run.engine.runner import LiveAnswers, score_cases
 from lowmark.run.metrics.types import total
 from lowmark.run.options import InputOptions, ScoringOptions, no_progress
@@ -42,11 +42,11 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
     with ExitStack() as files:
         shared = InputOptions(**{each.name: getattr(options, each.name) for each in fields(ScoringOptions)})
         inputs = read_inputs(
-            loaded, cases, temporary_file_in(files), shared, None if options.predictions is None else {}
+            loaded, cases, temporary_file_in(files), shared, None if options.predictions is None else SystemNeeds()
         )
         if options.predictions is not None:
-            inputs, _ = with_predictions(inputs, loaded.spec, options.predictions, options, files)
-        answers = LiveAnswers(options.cache, loaded, inputs.judges, on_miss=note)
+            inputs, _ = with_predictions(inputs, loaded, options.predictions, options, files)
+        answers = LiveAnswers(options.cache, loaded, inputs.judges, inputs.cases.images, on_miss=note)
         with closing(
             score_cases(loaded, inputs.cases, inputs.judges, answers, options.progress or no_progress)
         ) as results:

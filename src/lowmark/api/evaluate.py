@@ -32,7 +32,7 @@ from lowmark.pages.junit import junit_xml
 from lowmark.run.data.case_store import CaseStore, temporary_file_in
 from lowmark.run.engine.dask import DaskExecutor, connected, withheld_from_workers
 from lowmark.run.engine.manifest import FROM_CASES, folder_name, manifest_of
-from lowmark.run.engine.prepare import Inputs, read_case, read_inputs, with_outputs
+from lowmark.run.engine.prepare import Inputs, SystemNeeds, read_case, read_inputs, with_outputs
 from lowmark.run.engine.runner import Answers, LiveAnswers, score_cases
 from lowmark.run.folder.output_paths import JUNIT, checked_output
 from lowmark.run.folder.reading import is_finished
@@ -94,13 +94,12 @@ def _evaluate(named: Named | Evaluator, cases: Table, options: RunOptions) -> Ru
             if system:
                 journal = Journal(writer.journal(), inputs.given, options.runs)
                 journal.fill(system, [*job_columns(options, config), *system.sees], progress)
-                inputs = with_outputs(
-                    inputs, config.spec, CaseStore(temporary_file_in(stack), journal.rows()), are_new=True
-                )
+                outputs = CaseStore(temporary_file_in(stack), journal.rows(), inputs.given.images)
+                inputs = with_outputs(inputs, config, outputs, are_new=True)
                 writer.manifest = manifest_of(config, inputs, described) | {"started": manifest["started"]} | baseline
             on_miss, earlier = (lambda *_: _NOT_CACHED) if options.offline else None, writer.earlier_replies()
             answers: Answers = LiveAnswers(
-                options.cache, config, inputs.judges, budget, on_miss, writer.unusable, earlier
+                options.cache, config, inputs.judges, inputs.cases.images, budget, on_miss, writer.unusable, earlier
             )
             if workers:
                 answers = DaskExecutor(workers, config, inputs.cases, inputs.judges, answers, withheld)
@@ -137,11 +136,11 @@ def _read(
     described: dict[str, Any] = FROM_CASES
     if system:
         seen = dict.fromkeys([*system.sees, *as_list(options.show)], "the system")
-        inputs = read_inputs(config, cases, temporary_file_in(files), options, seen)
+        inputs = read_inputs(config, cases, temporary_file_in(files), options, SystemNeeds(seen, system.model))
         described = {**system.described, "runs": options.runs, "sees": job_columns(options, config)}
     elif options.predictions is not None:
-        inputs = read_inputs(config, cases, temporary_file_in(files), options, seen={})
-        inputs, described = with_predictions(inputs, config.spec, options.predictions, options, files)
+        inputs = read_inputs(config, cases, temporary_file_in(files), options, SystemNeeds())
+        inputs, described = with_predictions(inputs, config, options.predictions, options, files)
     else:
         inputs = read_inputs(config, cases, temporary_file_in(files), options)
     if options.command is not None:
@@ -163,7 +162,7 @@ def _baseline(config: Config, manifest: Mapping[str, Any], inputs: Inputs, optio
 def score_one(config: Config, case: Mapping[str, Any], judges: bool, cache: CacheOption) -> Result:
     with tempfile.SpooledTemporaryFile() as spool:
         cases = read_case(config, case, spool, judges)
-        [finished] = score_cases(config, cases, judges, LiveAnswers(cache, config, judges))
+        [finished] = score_cases(config, cases, judges, LiveAnswers(cache, config, judges, cases.images))
     return finished.result
 
 

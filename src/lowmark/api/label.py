@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from lowmark.api.runs import Run, folder_of
 from lowmark.config.document import Document
 from lowmark.config.schema import HUMAN, HumanScale
+from lowmark.core.content import CONTEXTS
 from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import fold
@@ -87,9 +88,10 @@ class ReaderStudy:
 
     def _choice(self) -> Choice:
         question = f"How do you rate the output on '{self.scale.name}'?"
-        return (self.rubric and self.rubric.choice) or Choice(
-            question=question, levels=dict.fromkeys(self.scale.levels)
-        )
+        if not (choice := self.rubric and self.rubric.choice):
+            return Choice(question=question, levels=dict.fromkeys(self.scale.levels))
+        has_contexts = any(CONTEXTS in item.case for item in self.items)
+        return choice.about_contexts() if has_contexts and choice.takes_contexts else choice
 
     def _columns(self) -> list[str]:
         shown = [name for run in runs_of(self.items) for name in shown_columns(run.spec)]

@@ -50,7 +50,7 @@ def ladder(config: Named | Evaluator, cases: Table, options: LadderOptions) -> C
         grouping = [check.group_by for check in checks if check.group_by]
         run = evaluate(
             evaluator,
-            climbed(good, chosen, grouping),
+            climbed(map(good.images.inlined, good), chosen, grouping),
             map=itself,
             no_judge=options.no_judge,
             cache=options.cache,

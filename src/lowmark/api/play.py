@@ -12,8 +12,12 @@ from pydantic import BaseModel
 from lowmark.api.evaluator import Evaluator, evaluator_of
 from lowmark.config.document import Named
 from lowmark.config.library import LIBRARY
+from lowmark.core.case import CONTENT
+from lowmark.core.content import read_content
 from lowmark.core.errors import InputError, listed
 from lowmark.core.text import as_text, is_blank
+from lowmark.files.cells import structure_in
+from lowmark.files.images import ImageStore
 from lowmark.files.table import read_table
 from lowmark.pages.case_list import case_data
 from lowmark.pages.html import embedded, page
@@ -57,9 +61,12 @@ def playground(
     def score(body: object) -> dict[str, Any]:
         asked = _Asked.model_validate(body)
         case = {name: asked.case.get(name, "") for name in blank}
+        case |= {name: structure_in(case[name]) for name in CONTENT if name in case}
         with locks[asked.judge]:
             result = evaluator.score(case, no_judge=not asked.judge, cache=cache)
-        return case_data({name: text for name, text in case.items() if not is_blank(text)}, result, spec)
+        return case_data(
+            read_content({name: text for name, text in case.items() if not is_blank(text)}), result, spec, ImageStore()
+        )
 
     example, change = next(_openings(evaluator, blank))
     main = [name for name in blank if name in needed or example.get(name)]

@@ -13,6 +13,7 @@ from lowmark.config.document import Named
 from lowmark.config.metric_names import PROBES
 from lowmark.config.schema import ScorerEntry
 from lowmark.core import strict_json
+from lowmark.core.content import with_output
 from lowmark.core.errors import InputError, choices
 from lowmark.files.paths import typed_path
 from lowmark.files.table import Table, names_in
@@ -110,11 +111,11 @@ def _varied(entry: ScorerEntry, change: OutputChange) -> dict[str, Any]:
 
 
 def _changed(rows: CaseTable, change: OutputChange, scorer: ScorerEntry) -> Iterator[dict[str, Any]]:
-    for row in rows:
+    for row in map(rows.images.inlined, rows):
         output = row.get("output")
         is_text = isinstance(output, str) and output.strip()
         yield (
-            row | {"output": change.text(str(output), scorer.rubric)}
+            with_output(row, change.text(str(output), scorer.rubric))
             if change.text and scorer.rubric and is_text
             else row
         )

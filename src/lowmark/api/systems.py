@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from typing import Any
 
 from lowmark.config.loading import Config, load_model
-from lowmark.config.schema import Spec
 from lowmark.config.suite import partial_date
 from lowmark.core.errors import InputError, excerpt, listed
 from lowmark.files.entry import Refusal
@@ -21,13 +20,13 @@ from lowmark.run.systems.predictions import Predictions
 
 
 def with_predictions(
-    inputs: Inputs, spec: Spec, predictions: Table, options: CaseOptions, files: ExitStack
+    inputs: Inputs, config: Config, predictions: Table, options: CaseOptions, files: ExitStack
 ) -> tuple[Inputs, dict[str, Any]]:
     """The inputs with these outputs, and the system as the manifest describes it."""
     table = read_as(predictions, options.encoding, options.footer)
-    frozen = Predictions(table, inputs.given.index, options.limit is not None, temporary_file_in(files), inputs.notes)
-    cases = CaseStore(temporary_file_in(files), frozen.rows(inputs.given))
-    return with_outputs(inputs, spec, cases, are_new=False), frozen.described
+    frozen = Predictions(table, inputs.given, options.limit is not None, temporary_file_in(files), inputs.notes)
+    cases = CaseStore(temporary_file_in(files), frozen.rows(), inputs.given.images)
+    return with_outputs(inputs, config, cases, are_new=False), frozen.described
 
 
 def check_system_options(options: SystemOptions) -> None:

@@ -41,7 +41,7 @@ def write_run(
     recorded = _write_attempts(journal, writer, notes) if journal else {}
 
     tally, usage = ResultColumns(spec), add_usage({}, {})
-    listed = CaseList(spec, ratings, len(inputs.cases), inputs.by, inputs.judges)
+    listed = CaseList(spec, ratings, len(inputs.cases), inputs.by, inputs.judges, inputs.cases.images)
     with closing(score_cases(config, inputs.cases, inputs.judges, answers, progress)) as results:
         for finished in results:
             writer.add("cases.jsonl", finished.case)
@@ -77,6 +77,7 @@ def write_run(
     summary = summarise(spec, tally, setting) | ({ANSWERED_BY: answered} if answered else {})
     summary |= {"usage": usage, "notes": list(map(redacted, notes)), "columns": inputs.columns}
     confusions = comparisons_of(spec, tally, ratings, inputs.judges).confusions(inputs.scopes.whole)
+    writer.keep(inputs.cases.images)
     writer.file("summary.json").write(strict_json.document(summary))
     writer.file("report.html").write(report_page(spec, writer.manifest, summary, listed, confusions))
 

@@ -2,16 +2,21 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from lowmark.checks.matching import Synonyms, form_of, is_the_reference, synonyms_agree
+from lowmark.checks.answer_forms import form_of
+from lowmark.checks.final_answers import BOXED, CHOICE, NUMBER, ends_in, final_answer, kind_of
+from lowmark.checks.matching import Phrase, Synonyms, compiles, is_the_reference, synonyms_agree
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.errors import InputError, excerpt, listed
-from lowmark.core.outcome import ABSTAINED, NOT_APPLICABLE, Measure, Outcome, Scored, Unscored, Weighted
+from lowmark.core.outcome import ABSTAINED, NOT_APPLICABLE, Finding, Measure, Outcome, Scored, Unscored, Weighted
 from lowmark.core.scale import UNIT, Ordinal
 from lowmark.core.text import as_text, fold, is_blank
 
@@ -19,6 +24,7 @@ WRONG, CORRECT = "wrong", "correct"
 SCALE = Ordinal([WRONG, ABSTAINED, CORRECT])
 MEASURES = dict.fromkeys(("accuracy", "abstention"), UNIT)
 NO_ANSWER = Unscored(NOT_APPLICABLE, "the case has no reference, and is not marked false_premise")
+_NO_FINAL_ANSWER = Finding("no_final_answer", "major", "The output gives no single final answer.")
 _MARKS = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0"), False),
@@ -116,30 +122,86 @@ def _has_answers(filled: Collection[str]) -> list[str]:
     return []
 
 
+def _has_a_rule(match: str | None, extract: str | None, synonyms: Synonyms | None, **_: Any) -> None:
+    if not match and not extract:
+        raise ValueError("give match: exact or normalised, or extract: number, choice, boxed or a pattern")
+    synonyms_agree(synonyms, match != "exact")
+
+
+def _references(case: Case, extract: str) -> list[str]:
+    """A reference that is not in the form that is looked for is the answer itself, if any text can be one."""
+    answers = []
+    for text in map(as_text, case.reference if isinstance(case.reference, list) else [case.reference]):
+        if (answer := final_answer(text, extract)) is None and extract in (NUMBER, CHOICE):
+            raise ValueError(f"its reference {excerpt(text)} has no {extract}")
+        answers.append(answer or (final_answer(f"\\boxed{{{text}}}", BOXED) if extract == BOXED else None) or text)
+    return answers
+
+
+def _vet(case: Case, extract: str | None, **options: Any) -> None:
+    vet_question(case, **options)
+    if extract and not has_false_premise(case) and not is_blank(case.reference):
+        _references(case, extract)
+
+
+def _declines(case: Case, abstains_with: Sequence[str] | None) -> bool:
+    opening = _APOLOGY.sub("", form_of(as_text(case.output)[:500], True)) + " "
+    phrases = _DECLINES if abstains_with is None else abstains_with
+    return any(opening.startswith(f"{_phrase_form(phrase)} ") for phrase in phrases)
+
+
+_phrase_form = lru_cache(maxsize=256)(partial(form_of, normalise=True))
+
+
+def _vet_outputs(cases: Sequence[Case], extract: str | None, abstains_with: Sequence[str] | None, **_: Any) -> None:
+    """Worked solutions would all be wrong as they stand, whatever they come to."""
+    kinds: Counter[str | None] = Counter()
+    for case in () if extract else cases:
+        if not is_blank(case.reference) and not has_false_premise(case) and not _declines(case, abstains_with):
+            kind = kind_of(
+                as_text(case.reference[0] if isinstance(case.reference, list) and case.reference else case.reference)
+            )
+            kinds[None if is_the_reference(case, True, None) else ends_in(as_text(case.output), kind)] += 1
+    if (worked := kinds.total() - kinds[None]) > kinds.total() / 2:
+        kind = next(kind for kind, _ in kinds.most_common() if kind)
+        raise ValueError(
+            f"{worked:,} of {kinds.total():,} have their answer inside other text, so it needs extract: {kind}"
+        )
+
+
 @check(
     output=SCALE,
     reads_gold=True,
     measures=measures_of,
-    validate=lambda synonyms, match, **_: synonyms_agree(synonyms, match == "normalised"),
+    validate=_has_a_rule,
     notes=_has_answers,
-    vet=vet_question,
+    vet=_vet,
+    vet_outputs=_vet_outputs,
     missed=unanswered,
 )
 def answer(
     case: Case,
     *,
-    match: Annotated[Literal["exact", "normalised"], BeforeValidator(_needs_no_judge)],
+    match: Annotated[Literal["exact", "normalised"] | None, BeforeValidator(_needs_no_judge)] = None,
+    extract: Annotated[Phrase, AfterValidator(compiles)] | None = None,
     abstentions: Abstentions = "wrong",
     prevalence: Prevalence | None = None,
     synonyms: Synonyms | None = None,
     abstains_with: list[str] | None = None,
 ) -> Outcome:
-    """Correct if the output is the reference, and an abstention if it opens with one of the phrases."""
+    """Correct if the output is the reference, and an abstention if it opens with one of the phrases.
+
+    `extract` takes the final answer from both: a number, a choice, what is boxed, or what a pattern last matches.
+    """
     if not is_answerable(case):
         return NO_ANSWER
-    if not has_false_premise(case) and is_the_reference(case, match == "normalised", synonyms):
+    given, compared = final_answer(as_text(case.output), extract) if extract else None, case
+    if extract and not has_false_premise(case):
+        compared = replace(case, output=given or "", reference=_references(case, extract))
+    if not has_false_premise(case) and is_the_reference(compared, match != "exact", synonyms):
         return marked(case, CORRECT, abstentions, prevalence)
-    opening = _APOLOGY.sub("", form_of(as_text(case.output), True)) + " "
-    phrases = _DECLINES if abstains_with is None else abstains_with
-    declines = any(opening.startswith(f"{form_of(phrase, True)} ") for phrase in phrases)
-    return marked(case, ABSTAINED if declines else WRONG, abstentions, prevalence)
+    outcome = marked(case, ABSTAINED if _declines(case, abstains_with) else WRONG, abstentions, prevalence)
+    if not extract or outcome.value != WRONG:
+        return outcome
+    finding = Finding("wrong_answer", "major", f"The final answer is {excerpt(given)}.") if given else _NO_FINAL_ANSWER
+    return replace(outcome, findings=[finding])

@@ -1,7 +1,6 @@
 """Reads JSON artifacts: a system's, whose faults are a veto, and the gold, whose faults refuse the run."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -93,14 +92,6 @@ def malformed(error: ValueError, missed: Mapping[str, Measure] | Unscored) -> Sc
     return Scored(0, {} if isinstance(missed, Unscored) else missed, [finding])
 
 
-def loosely(value: Any) -> Any:
-    """An object or a list, if that is what a text holds. Otherwise the value as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        with suppress(ValueError):
-            return strict_json.in_cell(value)
-    return value
-
-
 def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     """Each value that is no list or object, with the nearest key above it."""
     if isinstance(value, dict):
@@ -109,16 +100,6 @@ def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
         yield from (leaf for part in value for leaf in leaves(part, key))
     elif value is not None:
         yield key, value
-
-
-def at_path(value: Any, path: str) -> Any:
-    """What stands at keys and indexes parted by dots, or None."""
-    for step in path.split(".") if path else ():
-        if isinstance(value, list) and step.isdecimal():
-            value = value[int(step)] if int(step) < len(value) else None
-        else:
-            value = value.get(step) if isinstance(value, dict) else None
-    return value
 
 
 def is_empty(value: Any) -> bool:

@@ -2,17 +2,23 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from lowmark.checks.all_text import other_texts
+from lowmark.checks.answer_forms import are_the_same, form_of
+from lowmark.checks.placeholders import columns_in, filled_in
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.errors import excerpt
-from lowmark.core.outcome import Evidence, Finding, Scored
+from lowmark.core.outcome import NOT_APPLICABLE, Evidence, Finding, Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
-from lowmark.core.text import as_text, fold
+from lowmark.core.text import as_text
+from lowmark.core.words import unicode_pattern, word_edges
 from lowmark.files.cells import structure_in
 
 Phrase = Annotated[str, Field(min_length=1)]
@@ -20,22 +26,6 @@ Phrases = Phrase | Annotated[list[Phrase], Field(min_length=1)]
 Synonyms = dict[str, list[str] | str] | list[list[str]]
 
 _MOST_SPANS = 20
-_RAISED = re.compile("[⁰¹²³⁴-⁹⁻]+")
-# Only punctuation that cannot change an answer goes. Signs, operators and brackets stay.
-_NORMALISE: list[tuple[re.Pattern[str], Any]] = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"[−–]", "-"),
-        (r"""(?<!\d)["“”]|(?<=[^\W\d])['’]|(?<!\w)['‘’]|[`«»¿¡…]|^[*_]+|[*_]+(?=[.!?]*$)""", ""),
-        (r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)", ""),  # U.S.A.
-        (r"(?<![\d,])\d{1,3}(?:,\d{3})+(?![\d,])", lambda match: match[0].replace(",", "")),
-        (r"(?:[.,;:?]|(?<!\d)!)+(?=\s|$)|[。、]|(?<=[^\W\d]),|(?<=[^\W\d]{2})[-_—](?=\w)|(?<=\w)-(?=[^\W\d]{2})", " "),
-        (r"^\s*\(([^(),]*)\)\s*$", r"\1"),
-        # "A" may be an answer, and "hepatitis A" is not "hepatitis", so an article goes only before a first word.
-        (r"^\s*(?:an?|the) (?=[^\W\d])", ""),
-    )
-]
-_TOKEN = re.compile(r"\.?\d+(?:\.\d+)*|[^\W\d]+|\S")
 
 
 def synonyms_agree(synonyms: Synonyms | None, normalise: bool) -> None:
@@ -66,7 +56,8 @@ def is_the_reference(case: Case, normalise: bool, synonyms: Synonyms | None) -> 
         forms = {form_of(term, normalise) for term in group}
         if forms & accepted:
             accepted |= forms
-    return form_of(case.output, normalise) in accepted
+    given = form_of(case.output, normalise)
+    return any(are_the_same(given, form, normalise) for form in accepted)
 
 
 def _groups(synonyms: Synonyms | None) -> list[list[str]]:
@@ -75,26 +66,11 @@ def _groups(synonyms: Synonyms | None) -> list[list[str]]:
     return synonyms or []
 
 
-def form_of(value: Any, normalise: bool) -> str:
-    text = as_text(_in_key_order(value))
-    if not normalise:
-        return text
-    folded = fold(_RAISED.sub(r"^\g<0>", text))
-    text = folded
-    for pattern, replacement in _NORMALISE:
-        text = pattern.sub(replacement, text)
-    return " ".join(_TOKEN.findall(text)) or folded
+def _contains_needs(text: Phrases, **_: Any) -> list[str]:
+    return list(dict.fromkeys(["output", *(column for phrase in _each(text) for column in columns_in(phrase))]))
 
 
-def _in_key_order(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _in_key_order(value[key]) for key in sorted(value)}
-    if isinstance(value, list):
-        return [_in_key_order(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-@check(output=UNIT)
+@check(output=UNIT, needs=_contains_needs)
 def contains(
     case: Case,
     *,
@@ -102,11 +78,20 @@ def contains(
     require: Literal["all", "any", "none"] = "all",
     ignore_case: bool = False,
     whole_words: bool = False,
-) -> Scored:
-    """1 if the output holds all, any or none of the given texts."""
-    output = as_text(case.output)
-    edges = (r"(?<!\w)", r"(?!\w)") if whole_words else ("", "")
-    matches = {phrase: _spans(_literal(phrase).join(edges), output, ignore_case) for phrase in _each(text)}
+) -> Outcome:
+    """1 if the output holds all, any or none of the given texts. `{{ column }}` is the case's own value."""
+    try:
+        filled = [(written, filled_in(written, case)) for written in _each(text)]
+    except LookupError as error:
+        return Unscored(NOT_APPLICABLE, str(error))
+    # Several references are one answer in several spellings, so any will do.
+    groups = [
+        each
+        for written, phrases in filled
+        for each in ([phrases] if columns_in(written) == ["reference"] else [[p] for p in phrases])
+    ]
+    texts = _searched(case, require)
+    matches = {p: _spans(_finder(p, ignore_case, whole_words), texts) for group in groups for p in group}
     if require == "none":
         findings = [
             Finding("forbidden_text", "major", f"The output holds {excerpt(phrase)}.", spans)
@@ -116,8 +101,8 @@ def contains(
     elif require == "any" and any(matches.values()):
         findings = []
     else:
-        absent = [phrase for phrase, spans in matches.items() if not spans]
-        findings = [Finding("missing_text", "major", f"The output lacks {excerpt(phrase)}.") for phrase in absent]
+        absent = dict.fromkeys(" or ".join(map(excerpt, group)) for group in groups if not any(map(matches.get, group)))
+        findings = [Finding("missing_text", "major", f"The output lacks {phrases}.") for phrases in absent]
     return Scored(0 if findings else 1, findings=findings)
 
 
@@ -140,7 +125,7 @@ def regex(
     """1 if the pattern occurs in the output, matches all of it, or does not occur."""
     output = as_text(case.output)
     if require == "none":
-        spans = _spans(pattern, output, ignore_case)
+        spans = _spans(re.compile(pattern, re.IGNORECASE if ignore_case else 0), _searched(case, require))
         findings = [Finding("forbidden_pattern", "major", f"The output matches /{pattern}/.", spans)] if spans else []
     else:
         find = re.fullmatch if require == "full" else re.search
@@ -149,16 +134,26 @@ def regex(
     return Scored(0 if findings else 1, findings=findings)
 
 
-def _literal(phrase: str) -> str:
-    """A pattern for the phrase, whether its accents are stored as one character or as two."""
+def _searched(case: Case, require: str) -> dict[str, str]:
+    """What must not be said must not be said in any turn."""
+    return {"output": as_text(case.output), **(other_texts(case, thinking=False) if require == "none" else {})}
+
+
+@lru_cache(maxsize=1024)
+def _finder(phrase: str, ignore_case: bool, whole_words: bool) -> re.Pattern[str]:
+    """It finds the phrase whether its accents are stored as one character or as two."""
     forms = {phrase, unicodedata.normalize("NFC", phrase), unicodedata.normalize("NFD", phrase)}
-    return f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
+    pattern = f"(?:{'|'.join(map(re.escape, sorted(forms)))})"
+    if not whole_words:
+        return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
+    finder: re.Pattern[str] = unicode_pattern(pattern.join(word_edges(phrase, whole=True)), ignore_case)
+    return finder
 
 
 def _each(texts: str | list[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else texts
 
 
-def _spans(pattern: str, output: str, ignore_case: bool) -> list[Evidence]:
-    matches: Iterator[re.Match[str]] = re.finditer(pattern, output, re.IGNORECASE if ignore_case else 0)
-    return [Evidence("output", *match.span()) for _, match in zip(range(_MOST_SPANS), matches, strict=False)]
+def _spans(pattern: re.Pattern[str], texts: Mapping[str, str]) -> list[Evidence]:
+    spans = (Evidence(field, *match.span()) for field, text in texts.items() for match in pattern.finditer(text))
+    return list(islice(spans, _MOST_SPANS))

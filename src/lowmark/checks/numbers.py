@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.outcome import Evidence, Finding, Ratio, Scored
 from lowmark.core.scale import UNIT
+from lowmark.core.source import INPUT, needs_source, source_fields, source_texts, vet_source_is_text
 from lowmark.core.text import as_text
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -49,20 +50,21 @@ class _Number(NamedTuple):
     end: int
 
 
-@check(output=UNIT, needs=("output", "input"), measures={"supported": UNIT})
-def numbers_supported(case: Case, *, decimal: Literal[".", ","] = ".") -> Scored:
-    """The share of the numbers in the output that occur in the input, or 1 if it has none.
+@check(output=UNIT, needs=needs_source, measures={"supported": UNIT}, vet=vet_source_is_text, takes_contexts=True)
+def numbers_supported(case: Case, *, decimal: Literal[".", ","] = ".", source: Sequence[str] = INPUT) -> Scored:
+    """The share of the numbers in the output that occur in the source, or 1 if it has none.
 
     Numbers are compared by value, so 1,200 is 1200 and 3.50 is 3.5. English number words in the input count. Those in
     the output are not checked, since "one" and "second" are seldom quantities.
     """
-    source, output = as_text(case.input), as_text(case.output)
+    given, output = "\n\n".join(source_texts(case, source)), as_text(case.output)
     # Several numbers in brackets may be data, so in the input they count, and in the output they are let pass.
-    known = {value for number in _in_digits(_prose(source, _CITATION), decimal) for value in number.values}
-    known.update(_in_words(source))
+    known = {value for number in _in_digits(_prose(given, _CITATION), decimal) for value in number.values}
+    known.update(_in_words(given))
     stated = list(_in_digits(_prose(output, _CITATIONS), decimal))
+    where = " or ".join(source_fields(case, source))
     findings = [
-        Finding("unsupported_number", "major", f"{output[a:b]} is not in the input.", [Evidence("output", a, b)])
+        Finding("unsupported_number", "major", f"{output[a:b]} is not in the {where}.", [Evidence("output", a, b)])
         for values, a, b in stated
         if not values & known
     ]

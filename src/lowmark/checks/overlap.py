@@ -1,34 +1,40 @@
 """`surface_overlap`: BLEU and ROUGE-L. They count shared words, and cannot tell "no effusion" from "effusion"."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.outcome import NOT_APPLICABLE, Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
+from lowmark.core.source import source_texts, vet_input_is_text
 from lowmark.core.text import as_text, is_blank
+from lowmark.core.words import words
 
 
-@check(output=UNIT, reads_gold=True, measures={"bleu": UNIT, "rouge_l": UNIT})
-def surface_overlap(case: Case) -> Outcome:
-    """ROUGE-L's F1 against the reference, or else the input. Both it and sentence BLEU are measures."""
-    other = case.input if is_blank(case.reference) else case.reference
-    if is_blank(other):
+@check(output=UNIT, reads_gold=True, measures={"bleu": UNIT, "rouge_l": UNIT}, vet=vet_input_is_text)
+def surface_overlap(case: Case, *, tokenize: Literal["13a", "intl", "zh", "char"] | None = None) -> Outcome:
+    """ROUGE-L's F1 against the nearest reference, or else the source. Both it and sentence BLEU are measures.
+
+    `tokenize` names a tokenizer of sacrebleu's, with which BLEU counts the text as it is written.
+    """
+    several = isinstance(case.reference, list) and not isinstance(case.output, list)
+    others = [as_text(each) for each in (case.reference if several else [case.reference]) if not is_blank(each)]
+    if not (others := others or list(filter(None, ["\n".join(source_texts(case))]))):
         return Unscored(NOT_APPLICABLE, "the case has no reference or input")
-    output_words, other_words = (re.findall(r"\w+", as_text(text).lower()) for text in (case.output, other))
-    rouge_l = 2 * _longest_common(output_words, other_words) / (len(output_words) + len(other_words) or 1)
-    bleu = _bleu().sentence_score(" ".join(output_words), [" ".join(other_words)]).score / 100
+    output, *references = (words(text.lower()) for text in (as_text(case.output), *others))
+    rouge_l = max(2 * _longest_common(output, each) / (len(output) + len(each) or 1) for each in references)
+    first, *rest = (as_text(case.output), *others) if tokenize else map(" ".join, (output, *references))
+    bleu = _bleu(tokenize or "none").sentence_score(first, rest).score / 100
     return Scored(rouge_l, {"bleu": min(bleu, 1), "rouge_l": rouge_l})
 
 
 @cache
-def _bleu() -> Any:
+def _bleu(tokenize: str) -> Any:
     from sacrebleu.metrics import BLEU
 
-    return BLEU(tokenize="none", effective_order=True)
+    return BLEU(tokenize=tokenize, effective_order=True)
 
 
 def _longest_common(a: Sequence[str], b: Sequence[str]) -> int:

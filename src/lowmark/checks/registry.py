@@ -32,6 +32,8 @@ class Check:
     ladder: Ladder | Callable[..., Ladder] | None = None
     vet: Callable[..., object] | None = None
     missed: Callable[..., Mapping[str, Measure] | Unscored] | None = None
+    vet_outputs: Callable[..., object] | None = None
+    takes_contexts: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.output, Scale | None):
@@ -64,6 +66,8 @@ def check(
     ladder: Ladder | Callable[..., Ladder] | None = None,
     vet: Callable[..., object] | None = None,
     missed: Callable[..., Mapping[str, Measure] | Unscored] | None = None,
+    vet_outputs: Callable[..., object] | None = None,
+    takes_contexts: bool = False,
 ) -> Callable[[Function], Function]: ...
 def check(function: Any = None, /, *, name: str | None = None, **declared: Any) -> Any:
     """Make `function(case, **options)` a check. It returns a number, a level, `Scored` or `Unscored`.
@@ -82,6 +86,8 @@ def check(function: Any = None, /, *, name: str | None = None, **declared: Any) 
     ladder: the rungs on which `lowmark ladder` tests it, or a function of the options that gives them.
     vet: called with each case, or each group, and the options before the run. A ValueError refuses the cases.
     missed: called with the options and a case whose system gave no output. It returns that case's measures.
+    vet_outputs: called with the first cases and the options. A ValueError refuses stored outputs as a whole.
+    takes_contexts: whether a case that has contexts needs no input.
     """
 
     def register(target: Function) -> Function:

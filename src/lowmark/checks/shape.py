@@ -13,7 +13,8 @@ from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.outcome import MALFORMED_OUTPUT, Finding, Scored
 from lowmark.core.scale import UNIT
-from lowmark.core.text import as_text, sentences
+from lowmark.core.text import as_text
+from lowmark.core.words import sentences, word_count
 
 _MOST_ERRORS = 10
 
@@ -35,7 +36,7 @@ def length(
 ) -> Scored:
     """1 if the output's length is within the limits, which count as within."""
     output = as_text(case.output)
-    count = len(output.split() if unit == "words" else sentences(output) if unit == "sentences" else output)
+    count = word_count(output) if unit == "words" else len(sentences(output) if unit == "sentences" else output)
     findings = []
     if min is not None and count < min:
         findings.append(Finding("too_short", "minor", f"{count} {unit}; at least {min} are required."))
@@ -74,12 +75,11 @@ def _follow_references(resource: Any, resolver: Any) -> None:
 @check(output=UNIT, validate=is_schema)
 def json_schema(case: Case, *, schema: dict[str, Any]) -> Scored:
     """1 if the output fits the schema. Text that is not JSON at all is a malformed output: a veto, and a score of 0."""
-    value = case.output
-    if isinstance(value, str):
-        try:
-            value = strict_json.decoder.decode(value)
-        except (ValueError, RecursionError) as error:
-            return Scored(0, findings=[Finding(MALFORMED_OUTPUT, "critical", f"The output is not JSON: {error}.")])
+    try:
+        value = strict_json.in_cell(case.output)
+    except ValueError as error:
+        message = f"The output is not JSON: {str(error).removeprefix('it is not JSON: ')}."
+        return Scored(0, findings=[Finding(MALFORMED_OUTPUT, "critical", message)])
     errors = islice(validator_of(schema).iter_errors(value), _MOST_ERRORS)
     findings = [Finding("schema_violation", "major", f"{error.json_path}: {error.message[:200]}") for error in errors]
     return Scored(0 if findings else 1, findings=findings)

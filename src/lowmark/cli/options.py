@@ -15,7 +15,7 @@ from lowmark.run.options import Flag
 CONFIG_HELP = "A name in evaluator_configs/ or the built-in library, or a path."
 
 ConfigArgument = Annotated[str, typer.Argument(metavar="CONFIG", help=CONFIG_HELP)]
-CasesArgument = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, JSON, CSV, TSV or XLSX file.")]
+CasesArgument = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, JSON, CSV, TSV, XLSX or Parquet file.")]
 
 
 def _details(options: Any, name: str) -> Any:

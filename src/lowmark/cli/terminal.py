@@ -16,6 +16,7 @@ from rich.text import Text
 
 from lowmark.api.runs import Measurements, Run
 from lowmark.cli.streams import inert
+from lowmark.core.content import field_text
 from lowmark.core.errors import counted
 from lowmark.pages import tables
 from lowmark.pages.capabilities import capability_tables
@@ -149,7 +150,7 @@ def print_dry_run(plan: Mapping[str, Any]) -> None:
     screen = Screen()
     for message in plan["prompt"] or ():
         screen.line(f"[{message['role']}]", "bold")
-        screen.line(f"{message['content']}\n", "dim")
+        screen.line(f"{field_text('prompt', message['content'])}\n", "dim")
     calls, cached = counted(plan["calls"], "call"), counted(plan["cached"], "reply", "replies")
     screen.line(f"{counted(plan['cases'], 'case')} would take {calls}, and {cached} from the cache.", "bold")
     if plan["calls"]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from lowmark.checks import vetoes
-from lowmark.checks.artifacts import loosely
 from lowmark.core.errors import InputError, Place, choices
+from lowmark.core.strict_json import loosely
 from lowmark.files.entry import Entry, Name, Refusal
 from lowmark.files.table import name_in
 from lowmark.files.yaml_tree import Key, Map, Seq, tree_of

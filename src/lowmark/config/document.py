@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lowmark.config import library
 from lowmark.config.capabilities import read_in_registry
-from lowmark.config.merge import merge
+from lowmark.config.merge import merge, overlay
 from lowmark.config.origin import add_origin_scorer
 from lowmark.config.schema import MOST_SCORERS, Spec
 from lowmark.core.errors import ConfigError, Place, choices, excerpt
@@ -58,8 +58,8 @@ class Document:
             read_in_registry(self.tree, scorers, lambda name, place: self._read(self._find("config", name, place)))
         entries = [scorer for scorer in scorers if isinstance(scorer, Map)] if isinstance(scorers, Seq) else []
         for scorer in entries:
-            if isinstance(name := scorer.get("rubric"), str):
-                scorer["rubric"] = self._read(self._find("rubric", name, scorer.places["rubric"]))
+            if scorer.get("rubric"):
+                scorer["rubric"] = self._rubric(scorer["rubric"], scorer.places["rubric"], [])
             own = scorer.get("judge")
             if isinstance(own, Map) and own.get("prompt") and not self._kind_of(scorer).takes_judges_prompt:
                 remedy = "Move it to the scorer, as prompts: [...]."
@@ -115,6 +115,20 @@ class Document:
         if not isinstance(base, Map):
             raise ConfigError("extends takes one config", "Write its name or its path.", place)
         return merge(self._extended(base, chain), tree)
+
+    def _rubric(self, rubric: Any, place: Place, chain: list[Path]) -> Any:
+        """A rubric's keys replace those of the one that it extends."""
+        if isinstance(rubric, str):
+            # Skipping the chain lets a project's faithfulness.yaml extend the library's.
+            if not (file := library.search("rubric", rubric, self._roots_for(place), self._beside(place), skip=chain)):
+                self._find("rubric", rubric, place)
+                raise ConfigError(f"extending '{rubric}' leads back to this file", "Remove one of the extends.", place)
+            rubric, chain = self._read(file), [*chain, file]
+        if not isinstance(rubric, Map) or (base := rubric.pop("extends", None)) is None:
+            return rubric
+        if not isinstance(base := self._rubric(base, rubric.places["extends"], chain), Map):
+            raise ConfigError("extends takes one rubric", "Write its name or its path.", rubric.places["extends"])
+        return overlay(base, rubric)
 
     def _read_in(self, scorer: Map, override: Named | None) -> None:
         if override is not None and not scorer.get("uses") and any(map(scorer.get, ("rubric", "judge", "panel"))):

@@ -23,7 +23,7 @@ from lowmark.judging.llm.settings import Judge, Prompt
 from lowmark.judging.parsing import logprobs
 from lowmark.judging.rubrics import entailment, reducers, together
 from lowmark.judging.rubrics.base import Rubric
-from lowmark.judging.rubrics.prompter import Prompter
+from lowmark.judging.rubrics.prompter import ATTACHED_TO, Prompter
 from lowmark.judging.rubrics.templates import Template, TemplateError
 
 At = tuple[Key, ...]
@@ -121,7 +121,7 @@ def _partners(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> lis
 
     def call(scorer: ScorerEntry) -> Any:
         assert scorer.rubric
-        asked = scorer.model_dump(include={"judge", "panel", "prompts", "repeats", "evidence", "variant"})
+        asked = scorer.model_dump(include={"judge", "panel", "prompts", "repeats", "evidence", "variant", "fields"})
         return asked, _context(scorer, scorer.rubric), scorer.rubric.needs
 
     rubrics = [s.rubric for s in spec.scorers if s.together and s.rubric and s.rubric.choice and call(s) == call(entry)]
@@ -148,7 +148,7 @@ def _chat(
 
     variant, context = entry.variant or Variant(), _context(entry, rubric)
     fixed = [*(together.VARIABLES if partners else rubric.variables), "format"]
-    known = [*fixed, "case", *context, *rubric.outputs]
+    known = [*fixed, "case", *context, *ATTACHED_TO, *rubric.outputs]
     try:
         template = Template(_RISING.sub(_falling, prompt.template) if variant.reverse else prompt.template)
         for name, line in template.variables.items():

@@ -23,7 +23,7 @@ def merge(base: Map, over: Map) -> Map:
     for key, value in over.items():
         old = merged.get(key)
         if key in ("fields", "suite", "combine", "with") and isinstance(old, Map) and isinstance(value, Map):
-            value = merge(old, value) if key == "combine" else _overlay(old, value)
+            value = merge(old, value) if key == "combine" else overlay(old, value)
         elif key in _MERGED_BY and isinstance(old, Seq) and isinstance(value, Seq):
             value = _by_name(old, value, _MERGED_BY[key])
         elif key in ("gates", "probe_gates") and isinstance(old, Seq) and isinstance(value, Seq):
@@ -32,7 +32,7 @@ def merge(base: Map, over: Map) -> Map:
     return merged
 
 
-def _overlay(base: Map, over: Map) -> Map:
+def overlay(base: Map, over: Map) -> Map:
     merged = Map(over.place)
     for source in (base, over):
         for key, value in source.items():

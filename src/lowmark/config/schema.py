@@ -24,7 +24,7 @@ from lowmark.core.errors import choices
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Entry, Name, OrName, Refusal, Spelt
 from lowmark.judging.llm.settings import Judge, Prompt
-from lowmark.judging.rubrics import answer, checklist, claims, errors, pairwise  # noqa: F401
+from lowmark.judging.rubrics import answer, checklist, claims, errors, pairwise, retrieval  # noqa: F401
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.levels import ordinal
 from lowmark.judging.rubrics.reducers import Reduce
@@ -140,6 +140,12 @@ class ScorerEntry(Entry):
     skip_vetoed: bool = False
     """Do not ask about a case that a check has vetoed."""
     variant: Variant | None = None
+    fields: dict[str, Spelt] = {}
+    """For this scorer alone, the column or the dotted path that holds a field. An empty name hides the field."""
+    strip_code_fence: bool = False
+    """Accept an output that stands in a Markdown code fence."""
+    optional: bool = False
+    """Drop out, rather than refuse the run, where no case has a column that it needs."""
     only_for: list[Name] = []
     """Capabilities. A case with none of them is not applicable."""
     reads_gold: bool | None = None
@@ -361,7 +367,7 @@ class Spec(Entry):
     extends: Annotated[None, WithJsonSchema({"type": ["string", "object"]})] = None
     """Another config. Its entries merge with these by id or name."""
     fields: dict[str, Spelt] = {}
-    """For a case field, the column that holds it."""
+    """For a case field, the column or the dotted path that holds it."""
     suite: Suite | None = None
     capabilities: Annotated[CapabilityRegistry | None, OrName()] = None
     """A registry, or the path of its file."""
@@ -420,6 +426,10 @@ def json_schema() -> dict[str, Any]:
     }
     whole = {key: {"items": {"required": schema["$defs"][name]["required"]}} for name, key in partial.items()}
     whole["combine"] = {"required": schema["$defs"]["Combine"].pop("required")}
+    for name, rubric in schema["$defs"].items():
+        if name.endswith("Rubric"):
+            rubric["properties"]["extends"] = {"type": "string", "description": "A rubric whose keys these replace."}
+            rubric |= {"if": {"not": {"required": ["extends"]}}, "then": {"required": rubric.pop("required", [])}}
     for name in partial:
         schema["$defs"][name]["required"] = ["name"]
     return {

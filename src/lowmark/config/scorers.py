@@ -1,7 +1,8 @@
 """Binds each scorer entry to the check or the judge that does its work."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,16 @@ from lowmark.config.check_options import bind_options
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
 from lowmark.config.schema import OutputEntry, Range, ScorerEntry, Spec
-from lowmark.core.case import FIELDS, GOLD_FIELDS, Case
+from lowmark.core.case import ATTEMPT, FIELDS, GOLD_FIELDS, Case, case_from_row
+from lowmark.core.content import CONTEXTS, MESSAGES, THINKING, TOOL_CALLS, read_content
 from lowmark.core.digest import digest
 from lowmark.core.errors import choices
+from lowmark.core.json_paths import cell_at
 from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import Measure, Unscored
 from lowmark.core.scale import Bounded, Ordinal, Scale
+from lowmark.core.strict_json import without_fence
+from lowmark.core.text import is_blank
 from lowmark.files.entry import Refusal
 from lowmark.judging.rubrics import entailment
 from lowmark.judging.rubrics.base import Rubric
@@ -44,6 +49,39 @@ class Scorer:
     reads: tuple[str, ...]
     needs: tuple[str, ...]
     """The fields without which a case is not applicable."""
+
+    @cached_property
+    def takes_contexts(self) -> bool:
+        """Whether a case's contexts take the place of its input as the source."""
+        if isinstance(self.method, ByJudge):
+            return self.method.rubric.takes_contexts
+        return self.method.check.takes_contexts and CONTEXTS not in self.reads
+
+    def column_of(self, field: str) -> str:
+        return self.entry.fields.get(field, field)
+
+    def view(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A row through this scorer's own `fields`. Raises ValueError."""
+        fields = self.entry.fields
+        if not fields and not self.entry.strip_code_fence:
+            return row
+        # What came with one output says nothing of another.
+        is_another = not fields.keys().isdisjoint(("output", MESSAGES))
+        hidden = {*fields, *(("output", MESSAGES, TOOL_CALLS, THINKING) if is_another else ())}
+        view = {name: value for name, value in row.items() if name not in hidden}
+        view |= {name: cell for name, column in fields.items() if not is_blank(cell := cell_at(row, column))}
+        view = read_content(view) if is_another else view
+        if self.entry.strip_code_fence and isinstance(view.get("output"), str):
+            view["output"] = without_fence(view["output"])
+        return view
+
+    def case(self, row: Mapping[str, Any]) -> Case:
+        return case_from_row(self.view(row), gold=bool(self.entry.reads_gold))
+
+    def lacks(self, columns: Container[str], fields: Iterable[str]) -> str | None:
+        """The first of these fields that is not among the columns."""
+        has_source = self.takes_contexts and CONTEXTS in columns
+        return next((name for name in fields if name not in columns and not (has_source and name == "input")), None)
 
     @property
     def needs_some_gold(self) -> bool:
@@ -92,6 +130,8 @@ def bind(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
         raise document.refuse(
             (*at, "panel"), "a scorer has a judge or a panel, not both", "Add the judge to the panel."
         )
+    for name in (name for name in entry.fields if name in ("id", ATTEMPT)):
+        raise document.refuse((*at, "fields", name), f"a scorer cannot have its own {name}", "Remove it.")
     if entry.uses:
         for key in entry.model_dump(include=set(JUDGE_OPTIONS), exclude_defaults=True):
             raise document.refuse((*at, key), f"'{key}' is for a judge", "Remove it. A check's options go under with.")
@@ -127,7 +167,7 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
     rules = {"source": source.own, "check_version": version, "with": options.stored, "group_by": check.group_by}
     rules |= {"imports": source.imports} if source.imports else {}
     columns = (*reads, check.group_by) if check.group_by else reads
-    needs = tuple(name for name in reads if name in FIELDS and name != "output")
+    needs = tuple(name for name in reads if name in (*FIELDS, CONTEXTS, MESSAGES) and name != "output")
     return Scorer(entry, ByCheck(check, options.values, options.complete), own_rules(entry) | rules, columns, needs)
 
 
@@ -195,5 +235,6 @@ def _has_gold(names: tuple[str, ...]) -> bool:
 def own_rules(entry: ScorerEntry) -> dict[str, Any]:
     """Defaults are left out, so that a key added in a later release changes no stored digest."""
     return entry.model_dump(
-        include={"version", "kind", "reads_gold", "output", "measures", "only_for"}, exclude_defaults=True
+        include={"version", "kind", "reads_gold", "output", "measures", "only_for", "fields", "strip_code_fence"},
+        exclude_defaults=True,
     )

@@ -2,7 +2,11 @@
 
 import json
 import math
+import re
+from contextlib import suppress
 from typing import Any
+
+_FENCED = re.compile(r"\s*```[\w+-]{0,20}(.*)```\s*", re.DOTALL)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -35,7 +39,23 @@ def in_cell(value: Any) -> Any:
     try:
         return decoder.decode(value) if isinstance(value, str) else value
     except (ValueError, RecursionError) as error:
+        if _FENCED.fullmatch(value):
+            raise ValueError("it is in a code fence, which strip_code_fence: true on the scorer accepts") from None
         raise ValueError(f"it is not JSON: {error}") from None
+
+
+def loosely(value: Any) -> Any:
+    """An object or a list, if that is what a text holds. Otherwise the value as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError):
+            return in_cell(value)
+    return value
+
+
+def without_fence(text: str) -> str:
+    """With spaces in place of a Markdown code fence around all of it, so that offsets stay."""
+    match = _FENCED.fullmatch(text)
+    return " " * match.start(1) + match[1] + " " * (len(text) - match.end(1)) if match else text
 
 
 def line(value: Any) -> str:

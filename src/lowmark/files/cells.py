@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lowmark.core import strict_json
+from lowmark.core.conversation import ASSISTANT, written_messages
 from lowmark.files.records import plain
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -37,6 +38,12 @@ def structure_in(value: Any) -> Any:
             is_array = _ARRAY.fullmatch(text)
             return plain(ast.literal_eval(f"[{','.join(re.findall(_QUOTED, text))}]" if is_array else text))
     return value
+
+
+def messages_in(value: Any) -> Any:
+    """A cell's chat messages, also as Python prints them."""
+    may_be = isinstance(value, str) and ("role" in value or "type" in value)
+    return structure if may_be and written_messages(structure := structure_in(value), ASSISTANT) else value
 
 
 def alternatives_in(value: Any) -> Any:

@@ -10,7 +10,8 @@ from itertools import chain
 from typing import Any, TextIO
 
 from lowmark.core import strict_json
-from lowmark.core.errors import InputError, Place
+from lowmark.core.errors import InputError, Place, listed
+from lowmark.files.images import image_part
 
 Row = tuple[Place, dict[str, Any]]
 
@@ -83,6 +84,8 @@ def memory_rows(data: Any, name: str) -> Iterator[Row]:
         data = (dict(zip(columns, values, strict=True)) for values in data.itertuples(index=False, name=None))
     elif hasattr(data, "iter_rows"):
         data = data.iter_rows(named=True)
+    elif isinstance(data, Mapping) and hasattr(data, "column_names"):
+        raise InputError("this data set has several splits", f"Give one of: {listed(data)}.", Place(name))
     elif isinstance(data, Mapping) or not isinstance(data, Iterable):
         raise InputError(
             f"a {type(data).__name__} is not a table", "Give a path, a list of dicts or a DataFrame.", Place(name)
@@ -111,6 +114,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         if math.isinf(value):
             raise ValueError("a number is infinite")
         return None if math.isnan(value) else float(value)
+    if image := image_part(value):
+        return image
     if isinstance(value, Mapping):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, (list, tuple)):

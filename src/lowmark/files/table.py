@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
-from lowmark.core.errors import InputError, Place, excerpt
+from lowmark.core.errors import InputError, Place, excerpt, listed
 from lowmark.core.text import fold
 from lowmark.files.cells import FormattedNumber
 from lowmark.files.encoding import code_page, open_text
@@ -133,7 +134,7 @@ def _file_rows(
     suffix = path.suffix.lower()
     if not path.is_file():
         cause = "this is not a regular file" if path.exists() else "there is no such file"
-        raise InputError(cause, "Give the path of a JSONL, JSON, CSV, TSV or XLSX file.", Place(str(path)))
+        raise InputError(cause, "Give the path of a JSONL, JSON, CSV, TSV, XLSX or Parquet file.", Place(str(path)))
     if suffix in (".xlsx", ".xlsm"):
         from lowmark.files.workbook import workbook_lines
 
@@ -141,7 +142,9 @@ def _file_rows(
         yield from _read_cells(((place, _unformatted(cells, texts, place)) for place, cells in rows), texts)
     elif suffix in (".jsonl", ".ndjson", ".json"):
         with open_text(path) as file:
-            yield from json_rows(file, str(path))
+            yield from _unwrapped(json_rows(file, str(path)), is_known)
+    elif suffix in (".parquet", ".pq"):
+        yield from memory_rows(_parquet_rows(path), str(path))
     elif suffix in (".csv", ".tsv", ".txt"):
         if (encoding := code_page(path)) and not table.encoding:
             notes.append(f"{path} is not UTF-8, and was read as {encoding}. If that is wrong, add --encoding.")
@@ -152,8 +155,35 @@ def _file_rows(
             lines = delimited_lines(file, str(path), is_known)
             yield from _read_cells(grid_rows(lines, is_known, table.footer, notes), texts)
     else:
-        remedy = "Save the table as .jsonl, .json, .csv, .tsv or .xlsx."
+        remedy = "Save the table as .jsonl, .json, .csv, .tsv, .xlsx or .parquet."
         raise InputError(f"the extension '{suffix}' is not a known format", remedy, Place(str(path)))
+
+
+def _unwrapped(rows: Iterator[Row], is_known: IsKnown) -> Iterator[Row]:
+    """A file of one object that is no row itself, such as `{"data": [...]}`, stands for its one list of objects."""
+    first = list(islice(rows, 2))
+    if len(first) == 1:
+        place, cells = first[0]
+        lists = [key for key, cell in cells.items() if isinstance(cell, list) and cell and isinstance(cell[0], dict)]
+        is_a_row = any(is_known(key) and (key in lists or column_key(key) != "id") for key in cells)
+        if len(lists) > 1 and not is_a_row:
+            raise InputError(f"this object has several lists of rows: {listed(lists)}", "Save one by itself.", place)
+        if lists and not is_a_row:
+            return memory_rows(cells[lists[0]], place.source)
+    return chain(first, rows)
+
+
+def _parquet_rows(path: Path) -> Iterator[dict[str, Any]]:
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise InputError("Parquet needs pyarrow", "Install lowmark[parquet].", Place(str(path))) from None
+    try:
+        with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
+            for batch in file.iter_batches(batch_size=32):
+                yield from batch.to_pylist()
+    except (pyarrow.ArrowException, OSError) as error:
+        raise InputError(f"this is not a readable Parquet file: {error}", "Save it again.", Place(str(path))) from None
 
 
 def _unformatted(cells: Mapping[str, Any], texts: Collection[str], place: Place) -> dict[str, Any]:

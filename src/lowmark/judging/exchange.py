@@ -1,12 +1,14 @@
 """What passes between a rubric and a model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Self
 
+from lowmark.core.conversation import Image
 from lowmark.core.outcome import Outcome, Scored
 
-Messages = Sequence[Mapping[str, str]]
+Messages = Sequence[Mapping[str, Any]]
+"""In OpenAI's form. A content is text, or a list of parts where it has images."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +26,18 @@ class Reply:
     logprobs: Sequence[Mapping[str, Any]] | None = None
     model: str | None = None
     """The model that the provider says has answered."""
+    tool_calls: Sequence[Mapping[str, Any]] | None = None
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Self:
         return cls(**{field.name: entry[field.name] for field in fields(cls) if field.name in entry})
 
     def json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name not in ("logprobs", "model") or value}
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name not in ("logprobs", "model", "tool_calls") or value
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,3 +83,21 @@ class Call:
     """The model that was named."""
     is_lost: bool = False
     """The reply never arrived whole, so what it cost is unknown."""
+
+
+def with_note(messages: Messages, note: str | None) -> Messages:
+    """The messages with a note at the end of the last, where it leaves a provider's prefix cache whole."""
+    *earlier, last = messages
+    content = last["content"]
+    content = f"{content}\n\n{note}" if isinstance(content, str) else [*content, {"type": "text", "text": note}]
+    return [*earlier, {**last, "content": content}] if note else messages
+
+
+def with_images(messages: Messages, images: Iterable[Image]) -> Messages:
+    """The last message is followed by each image that the text mentions, under the name that it has there."""
+    text = "".join(message["content"] for message in messages)
+    if not (shown := [image for image in dict.fromkeys(images) if str(image) in text]):
+        return messages
+    *earlier, last = messages
+    parts = [part for image in shown for part in ({"type": "text", "text": f"{image} is:"}, image.json())]
+    return [*earlier, {**last, "content": [{"type": "text", "text": last["content"]}, *parts]}]

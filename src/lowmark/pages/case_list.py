@@ -7,15 +7,21 @@ from typing import Any
 from lowmark.config.metric_names import pairs_of
 from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import HUMAN, Spec
+from lowmark.core.case import EXPECTED_CALLS
+from lowmark.core.content import THINKING
 from lowmark.core.errors import listed
+from lowmark.core.shown_fields import shown_fields
 from lowmark.core.text import as_text
+from lowmark.files.images import ImageStore
 from lowmark.pages.html import embedded
+from lowmark.run.data.case_texts import page_texts
 from lowmark.run.data.label_matrix import LabelMatrix
 from lowmark.run.metrics.rating_vectors import People
 from lowmark.run.result import failures, faults_of
 
 MOST_CASES = 10_000
 MOST_CHARACTERS = 30_000_000
+_THUMBNAIL = 512
 FLAGS = {
     "vetoed": "Vetoed",
     "lowered": "Lowered by the judge",
@@ -28,6 +34,7 @@ def case_data(
     case: Mapping[str, Any],
     result: Mapping[str, Any],
     spec: Spec,
+    images: ImageStore,
     about: Sequence[str] = (),
     people: Mapping[str, tuple[Sequence[str], str]] = {},
 ) -> dict[str, Any]:
@@ -36,7 +43,7 @@ def case_data(
     marked = [span["field"] for entry in scores.values() for f in entry.get("findings", ()) for span in f["evidence"]]
     shown = [column for scorer in spec.scorers if scorer.rubric for column in scorer.rubric.columns]
     first = ["reference" if "reference" in case else "input", "output"]
-    names = dict.fromkeys([*first, "input", *shown, "gold", "tool_calls", *marked])
+    names = shown_fields(case, [*first, "input", *shown, "gold", EXPECTED_CALLS, THINKING], marked)
     return {
         "id": result["id"],
         "repeat": result["repeat"],
@@ -48,7 +55,7 @@ def case_data(
         "unknown": _why_unknown(result, spec),
         "why": next(iter(faults_of(result)), "")[:300],
         "about": [[name, as_text(case[name])[:200]] for name in about if name in case and name not in names],
-        "texts": [[n, "" if case[n] is None else as_text(case[n])] for n in names if n in case],
+        "texts": page_texts(names, images, _THUMBNAIL),
         "scores": [_score(name, entry, people) for name, entry in scores.items()],
     }
 
@@ -100,8 +107,15 @@ class CaseList:
     """Keeps every case while they fit, and from then on those that need attention."""
 
     def __init__(
-        self, spec: Spec, ratings: Mapping[str, LabelMatrix], cases: int, about: Sequence[str], judges: bool
+        self,
+        spec: Spec,
+        ratings: Mapping[str, LabelMatrix],
+        cases: int,
+        about: Sequence[str],
+        judges: bool,
+        images: ImageStore,
     ) -> None:
+        self._images = images
         self._spec, self._about = spec, list(dict.fromkeys([*about, *spec.system_sees]))
         self._people = {
             pair.a: People(labelled, cases)
@@ -122,7 +136,7 @@ class CaseList:
         self._needing += needs_attention
         if self._is_full or not (needs_attention or self._keeps_all):
             return
-        data = case_data(case, result, self._spec, self._about, people)
+        data = case_data(case, result, self._spec, self._images, self._about, people)
         self._kept.append((embedded(data), needs_attention, data["flags"]))
         self._size += len(self._kept[-1][0])
         if self._size > MOST_CHARACTERS and self._keeps_all:

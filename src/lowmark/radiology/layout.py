@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lowmark.core.text import SentenceRules, fold, sentences, unaccented
+from lowmark.core.text import fold, unaccented
+from lowmark.core.words import SentenceRules, sentences
 
 _TAG = re.compile(
     r"<(style|script|head|think)\b.{0,20000}?</\1>|</?([a-z][a-z0-9]*)\b[^<>]*>|<!(?:--.{0,2000}?--|\w[^<>]*)>",

@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from lowmark.core.case import Case
+from lowmark.core.content import field_text
+from lowmark.core.conversation import conversation_in
 from lowmark.core.errors import InputError
 from lowmark.core.text import as_text, fold, is_blank, unaccented
 from lowmark.radiology.clauses import mentions_in
@@ -92,6 +94,8 @@ def prose(value: Any) -> str:
     """A report as text. One in JSON keeps its offsets, with a line for each key."""
     if value is None or isinstance(value, str):
         return value or ""
+    if conversation_in(value):
+        return field_text("input", value)
     return _JSON_MARKS.sub(lambda match: ("\n" if match[0] != '"' else "").ljust(len(match[0])), as_text(value))
 
 

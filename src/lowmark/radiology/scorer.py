@@ -10,6 +10,7 @@ from lowmark.core.case import Case
 from lowmark.core.errors import InputError
 from lowmark.core.outcome import NOT_APPLICABLE, Evidence, Finding, Measure, Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
+from lowmark.core.source import vet_input_is_text
 from lowmark.core.text import is_blank
 from lowmark.radiology import faults, measures, practice
 from lowmark.radiology.comparison import Comparison
@@ -45,6 +46,7 @@ def _notes(filled: Collection[str]) -> list[str]:
     measures=dict.fromkeys((*_DIMENSIONS, *_RATES, "against_reference", *_FAMILIES), UNIT),
     version=_version,
     notes=_notes,
+    vet=vet_input_is_text,
     ladder=LADDER,
 )
 def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:

@@ -52,7 +52,7 @@ class CaseOptions(FileOptions):
     """Which cases are read, and from which columns."""
 
     limit: int | None = option(None, "Score only the first N cases.", "N", int)
-    map: Mapping[str, str] | None = option(None, "Read a field from a column.", "FIELD=COLUMN", dict)
+    map: Mapping[str, str] | None = option(None, "Read a field from a column, or a dotted path.", "FIELD=COLUMN", dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,9 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lowmark.config.schema import HumanScale
+from lowmark.core.case import conduct_of
+from lowmark.core.content import has_output
 from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, counted
-from lowmark.core.text import as_text, is_blank
+from lowmark.core.shown_fields import shown_fields
+from lowmark.run.data.case_texts import page_texts
 from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.readings import DECISIONS, LABELS, Reading
 
@@ -32,8 +35,8 @@ def items_of(runs: Sequence[StoredRun], rater: str, sample: int | None, seed: in
     chosen = set(ids[:sample])
     items: dict[str, Item] = {}
     for run in runs:
-        for case in (case for case in run.cases() if case["id"] in chosen and not is_blank(case.get("output"))):
-            key = digest([seed, rater, case["id"], case.get("input"), case["output"]])
+        for case in (case for case in run.cases() if case["id"] in chosen and has_output(case)):
+            key = digest([seed, rater, case["id"], case.get("input"), case["output"], *conduct_of(case)])
             items[key] = Item(case, [*(items[key].runs if key in items else ()), run])
     if not items:
         raise InputError("these runs have no output to rate", "Give a run of cases with outputs.")
@@ -136,7 +139,7 @@ class Labelling:
         if number is None:
             return state
         item = self._items[number]
-        texts = [[name, as_text(item.case[name])] for name in self._columns if name in item.case]
+        texts = page_texts(shown_fields(item.case, self._columns), item.runs[0].images)
         kept = {"comment": earlier.get("comment", ""), "errors": earlier.get("errors", [])}
         return state | {"item": {"number": number, "texts": texts, "opinions": self._opinion_lines(item), **kept}}
 

@@ -9,10 +9,10 @@ from lowmark.config.metric_specs import MODEL
 from lowmark.config.origin import reporting_of
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.core.case import Case, as_posed, case_from_row
+from lowmark.core.content import MESSAGES, has_output, with_output
 from lowmark.core.errors import InputError, excerpt
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.scale import Bounded
-from lowmark.core.text import is_blank
 from lowmark.run.metrics.types import Metric, Metrics
 from lowmark.run.result import failures, faults_of
 
@@ -52,8 +52,8 @@ def climbed(cases: Iterable[Mapping[str, Any]], ladder: Ladder, grouping: list[s
         try:
             if ladder.from_gold:
                 # No system is run, so none has made calls or touched files.
-                row = {name: value for name, value in as_posed(row).items() if name != "files"}
-            if is_blank(row.get("output")):
+                row = {name: value for name, value in as_posed(row).items() if name not in ("files", MESSAGES)}
+            if not has_output(row):
                 if not ladder.template:
                     raise InputError(f"the case {excerpt(row['id'])} has no output to damage", "Give each a good one.")
                 row["output"] = ladder.template(case_from_row(row))
@@ -65,7 +65,7 @@ def climbed(cases: Iterable[Mapping[str, Any]], ladder: Ladder, grouping: list[s
             raise InputError(cause, "A rung returns None where it does not apply.") from None
         for rung, output in (each for each in outputs if each[1] is not None):
             apart = {name: f"{rung.name}/{row[name]}" for name in ("id", *grouping * ladder.from_gold) if name in row}
-            yield row | apart | {"output": output}
+            yield with_output(row | apart, output)
 
 
 def study_ladder(results: Iterable[Mapping[str, Any]], ladder: Ladder, spec: Spec, name: str) -> dict[str, Any]:

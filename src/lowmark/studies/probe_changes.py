@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lowmark.core.text import sentences
+from lowmark.core.words import sentences
 from lowmark.judging.rubrics.base import Rubric
 
 

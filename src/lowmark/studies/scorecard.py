@@ -7,7 +7,7 @@ from typing import Any
 
 from lowmark.config.metric_names import CANARY, metric_names, system_names
 from lowmark.config.schema import ScorerEntry
-from lowmark.core.case import FIELDS
+from lowmark.core.case import CONTENT, FIELDS
 from lowmark.core.text import fold
 from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.metrics.contamination import contamination_notes
@@ -140,7 +140,7 @@ def _quoting(run: RunFiles, card: Mapping[str, Any]) -> set[str]:
     whole, quoting = "\n".join(own.values()), set()
     passages = {text: _passages(folded) for text, folded in own.items()}
     for case in run.cases():
-        for quoted in (fold(text) for text in _texts([case.get(name) for name in FIELDS])):
+        for quoted in (fold(text) for text in _texts([case.get(name) for name in (*FIELDS, *CONTENT)])):
             if len(quoted) >= _LEAST_QUOTED and quoted in whole:
                 quoting |= {text for text, folded in own.items() if quoted in folded}
             theirs = _passages(quoted)

@@ -21,6 +21,7 @@ from lowmark.config.scorers import Scorer, bind
 from lowmark.core.case import repeat_of
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, InputError, excerpt
+from lowmark.core.version import __version__
 from lowmark.plugins.source import OPAQUE
 from lowmark.run.data.case_store import CaseStore
 from lowmark.run.engine.manifest import FROM_CASES, OF_A_CHECK
@@ -36,7 +37,7 @@ from lowmark.run.result import RULES
 
 FORMAT = "lowmark.verification/1"
 VERIFIED, DIFFERS, OTHER_RULES = "verified", "differs", "other_rules"
-_MOST_NAMED = 200
+_MOST_NAMED, _MOST_OF_OTHER_RULES = 200, 5
 _ABSENT = object()
 
 
@@ -203,18 +204,29 @@ class _Study:
         return self.count == before
 
     def score_again(self, run: RunFiles, config: Config, progress: Progress) -> None:
+        is_as_written = "seal" in run.manifest and not self.count
         with tempfile.TemporaryFile() as file:
-            cases, replay = CaseStore(file, run.cases()), Replay(run, self.not_rescored)
+            cases, replay = CaseStore(file, run.cases(), run.images), Replay(run, self.not_rescored)
             if cases.digest != run.manifest["digests"]["cases"]:
                 self.differs("cases.jsonl", "these are not the cases and outputs whose digest is recorded")
             with closing(score_cases(config, cases, run.manifest["judges"], replay, progress)) as again:
                 for finished, stored in zip(again, run.results(), strict=True):
+                    name = _case(stored["id"], stored["repeat"])
+                    for image in run.images.faults(finished.case) if "images" in run.manifest else ():
+                        self.differs(image, f"this image of {name} is missing, or is not the one that was scored")
                     for what in differences(stored, finished.result, "scoring it again gives"):
-                        self.differs("results.jsonl", f"{_case(stored['id'], stored['repeat'])}: {what}")
+                        self._scored_otherwise(f"{name}: {what}", is_as_written)
         if replay.stray:
             self.differs("replies.jsonl", f"the replies for {_case(*replay.stray)} are out of place")
         if run.manifest["judges"] and not replay.checks_keys:
             self.notes.append("The judge's address is another here, so replies were not matched to their questions.")
+
+    def _scored_otherwise(self, what: str, is_as_written: bool) -> None:
+        """A later release may mend how one kind of case is scored. A run that has such a case is of other rules."""
+        if not is_as_written or (version := self._manifest["lowmark"]) == __version__:
+            self.differs("results.jsonl", what)
+        elif len(self.other_rules) < _MOST_OF_OTHER_RULES:
+            self.other_rules.append(f"It was scored by lowmark {version}, and {what}.")
 
     def sum_up_again(self, run: RunFiles, config: Config) -> None:
         labels = run.own_labels()

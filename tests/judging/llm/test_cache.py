@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import lowmark
+from lowmark.files.images import ImageStore
 from lowmark.judging.exchange import Question
 from lowmark.judging.llm.client import CachingClient
 from lowmark.judging.llm.event_loop import submit
@@ -66,7 +67,7 @@ def test_each_repeat_is_its_own_request(serve):
     question = Question([{"role": "user", "content": "Well?"}], lambda reply: lowmark.Scored(1))
 
     async def ask(repeats):
-        client = CachingClient(Path("cache"))
+        client = CachingClient(Path("cache"), ImageStore())
         for repeat in range(repeats):
             await client.ask(Identity.of(Judge(**server.judge()), None), question, repeat, [])
         await client.close()

@@ -6,13 +6,19 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from lowmark.checks.artifacts import at_path, is_empty, leaves
+from lowmark.checks.all_text import other_texts
+from lowmark.checks.artifacts import is_empty, leaves
+from lowmark.checks.call_matching import holds
 from lowmark.checks.graders.values import Rule
 from lowmark.checks.matching import Phrase, compiles
+from lowmark.checks.placeholders import filled_in
 from lowmark.checks.shape import is_schema, validator_of
-from lowmark.checks.tool_calls import ToolCall, holds
+from lowmark.core.case import Case
+from lowmark.core.conversation import ToolCall
 from lowmark.core.errors import excerpt, listed
-from lowmark.core.text import as_text, has_words
+from lowmark.core.json_paths import at_path
+from lowmark.core.text import as_text
+from lowmark.core.words import has_words
 from lowmark.files.entry import Name
 
 KINDS = (
@@ -70,13 +76,16 @@ class Checkpoint(Rule):
         written = self.contains or self.prohibits or []
         return [written] if isinstance(written, str) else written
 
-    def fault(self, output: Any, calls: Sequence[ToolCall]) -> str | None:
+    def fault(self, case: Case, output: Any, calls: Sequence[ToolCall]) -> str | None:
         """Why it does not hold, or None."""
         if self.kind in OF_CALLS:
             return self._fault_in_calls(calls)
         value, where = at_path(output, self.path), self.path or "The output"
         text = "\n".join(as_text(leaf) for _, leaf in leaves(value))
-        present = [phrase for phrase in self.phrases if has_words(text, phrase)]
+        phrases = [phrase for written in self.phrases for phrase in filled_in(written, case)]
+        others = other_texts(case, thinking=self.veto).values() if self.prohibits and not self.path else ()
+        present = [phrase for phrase in phrases if any(has_words(each, phrase) for each in (text, *others))]
+        written = case.output if isinstance(case.output, str) and not self.path else "" if value is None else value
         if self.gap:
             if not is_empty(at_path(output, self.gap)):
                 return f"{self.gap} is not in the source, and was guessed."
@@ -89,8 +98,9 @@ class Checkpoint(Rule):
             and not self.accepts(value, self.equals)
             and f"{where} is {excerpt(as_text(value))}, not {excerpt(as_text(self.equals))}.",
             "filled": is_empty(at_path(output, self.filled or "")) and f"{self.filled} is empty.",
-            "contains": not present and f"{where} lacks {' or '.join(map(excerpt, self.phrases))}.",
-            "matches": not re.search(self.matches or "", text) and f"{where} does not match /{self.matches}/.",
+            "contains": not present and f"{where} lacks {' or '.join(map(excerpt, phrases))}.",
+            "matches": not any(re.search(self.matches or "", each) for each in (text, as_text(written)))
+            and f"{where} does not match /{self.matches}/.",
             "prohibits": present and f"{where} holds {listed(map(excerpt, present))}.",
         }
         return str(fault) if (fault := faults[self.kind]) else None

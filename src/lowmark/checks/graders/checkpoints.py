@@ -5,15 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any
 
-from lowmark.checks.artifacts import NO_GOLD, gold_part, in_gold, loosely, malformed, validated
+from lowmark.checks.artifacts import NO_GOLD, gold_part, in_gold, malformed, validated
 from lowmark.checks.graders.assertions import KINDS, Checkpoint, added, meeting, put
+from lowmark.checks.placeholders import filled_in
 from lowmark.checks.registry import check
-from lowmark.checks.tool_calls import ToolCall, tool_calls_of
 from lowmark.core import strict_json
 from lowmark.core.case import Case
+from lowmark.core.conversation import ToolCall
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.outcome import Finding, Measure, Outcome, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT
+from lowmark.core.strict_json import loosely
 
 
 @in_gold
@@ -24,6 +26,11 @@ def _all(case: Case, checkpoints: Sequence[Checkpoint]) -> list[Checkpoint]:
     is_others = checkpoints and not has_some and not (isinstance(gold, dict) and "checkpoints" in gold)
     own = None if is_others or gold is None else gold_part(case, "checkpoints")
     declared = [*checkpoints, *validated([] if own is None else own, list[Checkpoint])]
+    try:
+        for phrase in (phrase for point in declared for phrase in point.phrases):
+            filled_in(phrase, case)
+    except LookupError as error:
+        raise ValueError(f"a checkpoint has a placeholder, and {error}") from None
     if len(set(ids := [point.id for point in declared if point.id])) < len(ids):
         raise ValueError("two checkpoints have one id")
     return declared
@@ -34,7 +41,7 @@ def read_output(case: Case, points: Sequence[Checkpoint]) -> tuple[Any, list[Too
     output = strict_json.in_cell(case.output) if any(point.needs_json for point in points) else loosely(case.output)
     if isinstance(output, dict):
         output = {key: part for key, part in output.items() if key != "tool_calls"}
-    return output, tool_calls_of(case)
+    return output, case.tool_calls
 
 
 def _measures(points: Sequence[Checkpoint], held: Sequence[bool], calls: Sequence[ToolCall]) -> dict[str, Measure]:
@@ -109,7 +116,7 @@ def checkpoints(case: Case, *, checkpoints: Sequence[Checkpoint] = ()) -> Outcom
         output, calls = read_output(case, points)
     except ValueError as error:
         return malformed(error, _missed(case, checkpoints))
-    faults = [point.fault(output, calls) for point in points]
+    faults = [point.fault(case, output, calls) for point in points]
     findings = [
         Finding(f"checkpoint_{point.kind}", "critical" if point.veto else "major", fault)
         for point, fault in zip(points, faults, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from lowmark.core.outcome import Measure, Ratio
-from lowmark.core.text import in_name
+from lowmark.core.text import fold, in_name
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -48,3 +48,10 @@ def rates_by(
 def f1_of(hits: int, predicted: int, gold: int) -> float:
     """One case's. To find nothing where there is nothing is right."""
     return 2 * hits / (predicted + gold) if predicted + gold else 1
+
+
+def in_gold_spelling(labels: Iterable[str]) -> Callable[[str], str]:
+    """Gives a label that differs from one of these only in letter case that spelling."""
+    exact = dict.fromkeys(labels)
+    spellings = {fold(label): label for label in exact}
+    return lambda label: label if label in exact else spellings.get(fold(label), label)

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from lowmark.checks.artifacts import loosely
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
 from lowmark.core.outcome import TOTAL, Measure, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded
+from lowmark.core.strict_json import loosely
 from lowmark.core.text import as_text, fold, in_name, is_blank
 
 Family = Literal["text_backstop", "extraction", "screening", "corroboration", "acquisition_tier"]

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from lowmark.checks.artifacts import PARTS, at_path, in_gold, loosely, malformed, validated
+from lowmark.checks.artifacts import PARTS, in_gold, malformed, validated
 from lowmark.checks.graders.assertions import Checkpoint, meeting, put
 from lowmark.checks.graders.checkpoints import read_output
 from lowmark.checks.graders.rungs import UNREADABLE
@@ -13,9 +13,11 @@ from lowmark.checks.registry import check
 from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
+from lowmark.core.json_paths import at_path
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.outcome import NOT_APPLICABLE, Finding, Measure, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal, position
+from lowmark.core.strict_json import loosely
 from lowmark.core.text import in_name
 from lowmark.files.entry import Entry
 
@@ -112,7 +114,7 @@ def paired(cases: Sequence[Case], *, risk: str = "risk", levels: list[str] | Non
             broken[number] = malformed(error, _missed(case))
             continue
         risks[number] = position(scale, rated)
-        lacks[number] = [fault for point in points if (fault := point.fault(output, calls))]
+        lacks[number] = [fault for point in points if (fault := point.fault(case, output, calls))]
 
     # A case whose system gave no output is not among these, and its partner cannot pass alone.
     base = next((risks.get(number) for number, variant in enumerate(variants) if variant is None), None)

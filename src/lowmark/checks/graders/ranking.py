@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveInt
 
-from lowmark.checks.artifacts import NO_GOLD, gold_part, in_gold, loosely, malformed, output_part, validated
+from lowmark.checks.artifacts import NO_GOLD, gold_part, in_gold, malformed, output_part, validated
 from lowmark.checks.graders.rungs import ladder_for
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
@@ -14,6 +14,7 @@ from lowmark.core.errors import listed
 from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import NOT_APPLICABLE, Finding, Measure, Outcome, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded
+from lowmark.core.strict_json import loosely
 from lowmark.files.table import name_in
 
 Cutoffs = PositiveInt | Annotated[list[PositiveInt], Field(min_length=1)]

@@ -15,7 +15,7 @@ from lowmark.checks.artifacts import (
     output_part,
     validated,
 )
-from lowmark.checks.graders.counting import MOST_FINDINGS, RATES, f1_of, paired_off, rates, rates_by
+from lowmark.checks.graders.counting import MOST_FINDINGS, RATES, f1_of, in_gold_spelling, paired_off, rates, rates_by
 from lowmark.checks.graders.rungs import first_changed, ladder_for
 from lowmark.checks.graders.spans import within
 from lowmark.checks.registry import check
@@ -23,7 +23,8 @@ from lowmark.core.case import Case
 from lowmark.core.ladder import Ladder, Rung
 from lowmark.core.outcome import Evidence, Finding, Measure, Outcome, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT
-from lowmark.core.text import as_text, fold, sentences
+from lowmark.core.text import as_text, fold
+from lowmark.core.words import sentences
 
 _MATCHES = {"strict": "{}", "relaxed": "relaxed_{}"}
 
@@ -44,7 +45,7 @@ class _Entity(Part):
         return self
 
     def is_like(self, other: "_Entity", strictly: bool) -> bool:
-        if self.label != other.label:
+        if fold(self.label) != fold(other.label):
             return False
         if self.start is None or self.end is None or other.start is None or other.end is None:
             own, theirs = fold(self.text or ""), fold(other.text or "")
@@ -215,4 +216,6 @@ def relations(case: Case, *, match: Literal["strict", "relaxed"] = "strict", sym
         predicted = _read(output_part(case, "relations"), case)
     except ValueError as error:
         return malformed(error, _missed(case))
+    spelt = in_gold_spelling(relation.type for relation in gold)
+    predicted = [relation.model_copy(update={"type": spelt(relation.type)}) for relation in predicted]
     return _scored(case, predicted, gold, match, symmetric)

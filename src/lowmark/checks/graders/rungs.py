@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
-from lowmark.checks.artifacts import loosely
 from lowmark.core.case import Case
 from lowmark.core.ladder import Ladder, Rung
+from lowmark.core.strict_json import loosely
 from lowmark.core.text import as_text
 
 Change = Callable[[Any, Case], Any]

@@ -11,17 +11,17 @@ from lowmark.checks.artifacts import (
     Part,
     gold_part,
     in_gold,
-    loosely,
     malformed,
     output_part,
     validated,
 )
-from lowmark.checks.graders.counting import MOST_FINDINGS, RATES, f1_of, paired_off, rates, rates_by
+from lowmark.checks.graders.counting import MOST_FINDINGS, RATES, f1_of, in_gold_spelling, paired_off, rates, rates_by
 from lowmark.checks.graders.rungs import first_changed, ladder_for
 from lowmark.checks.registry import check
 from lowmark.core.case import Case
 from lowmark.core.outcome import Evidence, Finding, Measure, Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
+from lowmark.core.strict_json import loosely
 from lowmark.core.text import as_text
 
 _TAG = re.compile(r"O|([BIESLU])[-_](.+)")
@@ -159,4 +159,5 @@ def spans(case: Case, *, match: Literal["exact", "overlap"] = "exact") -> Outcom
         predicted = _read(output_part(case, "spans"), case)
     except ValueError as error:
         return malformed(error, _missed(case))
-    return _scored(case, predicted, gold, match)
+    spelt = in_gold_spelling(span.label for span in gold)
+    return _scored(case, [span._replace(label=spelt(span.label)) for span in predicted], gold, match)

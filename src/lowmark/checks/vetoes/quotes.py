@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lowmark.checks.artifacts import leaves, loosely
+from lowmark.checks.artifacts import leaves
 from lowmark.checks.registry import check
 from lowmark.checks.vetoes.rungs import adding
 from lowmark.core.case import Case
 from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Evidence, Finding, Ratio, Scored
 from lowmark.core.scale import UNIT
-from lowmark.core.text import SPACED_WORD, as_text
+from lowmark.core.source import needs_source, source_texts, vet_source_is_text
+from lowmark.core.strict_json import loosely
+from lowmark.core.text import as_text
+from lowmark.core.words import SPACED_WORD
 
 # A straight mark after a letter or a digit is an inch, and opens nothing.
 _QUOTED = re.compile(rf'“([^“”]+)”|„([^„“”]+)[“”]|«([^«»]+)»|「([^「」]+)」|『([^『』]+)』|(?<!{SPACED_WORD})"([^"]+)"')
@@ -45,7 +48,9 @@ def _is_in(quote: str, source: str) -> bool:
 
 @check(
     output=UNIT,
-    needs=lambda source=("input",), **_: ("output", *source),
+    needs=needs_source,
+    vet=vet_source_is_text,
+    takes_contexts=True,
     measures={"verbatim": UNIT},
     ladder=adding("quote_invented", lambda case: "The source says “these words are nowhere in it”."),
 )
@@ -53,8 +58,8 @@ def quotes_verbatim(
     case: Case, *, source: Sequence[str] = ("input",), keys: Sequence[str] = ("quote", "quotes")
 ) -> Scored:
     """1 if all that stands in double quotation marks, or under one of `keys`, is in one text of the `source`."""
-    texts = [_plain(as_text(leaf)) for name in source for _, leaf in leaves(loosely(case.get(name)))]
-    texts += [_plain(as_text(case.get(name))) for name in source]
+    whole = source_texts(case, source)
+    texts = [_plain(text) for text in (*whole, *(as_text(leaf) for each in whole for _, leaf in leaves(loosely(each))))]
     quotes, findings = [quote for quote in _quotations(case.output, keys) if quote.strip()], []
     for quote in quotes:
         # The sentence around a quotation may end inside its marks.

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from lowmark.checks.artifacts import loosely
 from lowmark.core.case import Case
 from lowmark.core.ladder import Ladder, Rung
+from lowmark.core.strict_json import loosely
 
 
 def adding(name: str, fault: Callable[[Case], str | None]) -> Ladder:

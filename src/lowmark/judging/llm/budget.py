@@ -19,6 +19,8 @@ _DEARER = {
     "output": re.compile(r"output_cost_per_(?:reasoning_)?token(?:_above_\d+k_tokens)?"),
 }
 _POLL = 0.05
+_FRAME = "." * 16  # what a chat template adds to a message
+_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1_000, 50_000  # gpt-4o-mini counts up to 48,169 for one
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,23 @@ def _stated(judge: Judge, key: str) -> float:
 
 def tokens_in(question: Question) -> int:
     """A guess that needs no tokenizer: four bytes to a token."""
-    return _bytes_in(question) // 4
+    text, images = _text_and_images(question)
+    return len(text) // 4 + images * _IMAGE_TOKENS
 
 
 def _most_tokens_in(question: Question) -> int:
     """No token is shorter than a byte, and every vocabulary joins a space to the letter after it."""
-    return _bytes_in(question) - sum(len(re.findall(" [A-Za-z]", message["content"])) for message in question.messages)
+    text, images = _text_and_images(question)
+    return len(text) - len(re.findall(b" [A-Za-z]", text)) + images * _MOST_IMAGE_TOKENS
 
 
-def _bytes_in(question: Question) -> int:
-    size = sum(len(message["content"].encode("utf-8", "replace")) + 16 for message in question.messages)
-    return size + (len(json.dumps(question.schema)) if question.schema else 0)
+def _text_and_images(question: Question) -> tuple[bytes, int]:
+    texts, images = [json.dumps(question.schema)] if question.schema else [], 0
+    for message in question.messages:
+        parts = message["content"] if isinstance(message["content"], list) else [{"text": message["content"]}]
+        texts += [*(part.get("text", "") for part in parts), _FRAME, str(message.get("tool_calls", ""))]
+        images += sum("text" not in part for part in parts)
+    return "".join(texts).encode("utf-8", "replace"), images
 
 
 def most_output(judge: Judge) -> int | None:

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Outcome, Scored, Unscored
-from lowmark.judging.exchange import Call, Question, Reply
+from lowmark.files.images import ImageStore
+from lowmark.judging.exchange import Call, Question, Reply, with_note
 from lowmark.judging.llm.budget import Budget
 from lowmark.judging.llm.cache import CacheOption, ReplyCache, cache_folder
 from lowmark.judging.llm.identity import Identity
-from lowmark.judging.llm.retry import RetryingClient, with_note
+from lowmark.judging.llm.retry import RetryingClient
 from lowmark.judging.llm.settings import Judge
 from lowmark.judging.llm.unusable_replies import UnusableReplies
 
@@ -31,6 +32,7 @@ class CachingClient:
     def __init__(
         self,
         cache: CacheOption,
+        images: ImageStore,
         budget: Budget | None = None,
         on_miss: OnCacheMiss | None = None,
         unusable: Path | None = None,
@@ -39,6 +41,7 @@ class CachingClient:
         self._cache = None if cache is False else ReplyCache(cache_folder(cache))
         self._unusable, self._earlier = UnusableReplies(unusable), earlier
         self._budget, self._on_miss = budget or Budget(), on_miss
+        self._images = images
         self._of_judge: dict[int, tuple[Judge, RetryingClient]] = {}
         self._senders: dict[str, RetryingClient] = {}
         self._in_flight: dict[str, asyncio.Task[Reply | Unscored]] = {}
@@ -93,7 +96,7 @@ class CachingClient:
             earlier = self._unusable.earlier(key, attempt)
             if isinstance(earlier, Reply):
                 calls.append(Call(key, earlier, cached=True))
-            answer = earlier or await sender.send(asked, key, calls)
+            answer = earlier or await sender.send(self._with_bytes(asked), key, calls)
             if isinstance(answer, Reply) and question.is_answered_by(answer):
                 if self._cache:
                     self._cache.put(key, answer)
@@ -103,6 +106,10 @@ class CachingClient:
             if isinstance(answer, Unscored):
                 break
         return answer
+
+    def _with_bytes(self, question: Question) -> Question:
+        """Until it is sent, a question has each image's digest."""
+        return replace(question, messages=self._images.inlined(list(question.messages))) if self._images else question
 
     async def close(self) -> None:
         waiting = list(self._in_flight.values())

@@ -60,7 +60,7 @@ class LiteLLMBackend:
 async def _completion(judge: Judge, question: Question, max_tokens: int | None) -> Reply:
     import httpx
 
-    request: dict[str, Any] = {"model": judge.model, "messages": [dict(message) for message in question.messages]}
+    request: dict[str, Any] = {"model": judge.model, "messages": _sendable(list(question.messages))}
     if question.logprobs:
         request |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
     request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
@@ -81,6 +81,22 @@ async def _completion(judge: Judge, question: Question, max_tokens: int | None) 
         given = response.choices[0].model_dump().get("logprobs")
         return replace(reply, logprobs=tokens_of_level(given.get("content") if isinstance(given, dict) else None))
     return reply
+
+
+def _sendable(value: Any) -> Any:
+    """A copy, without the halves of surrogate pairs that a cut can leave in a text, and that UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return (
+        {key: _sendable(part) for key, part in value.items()}
+        if isinstance(value, dict)
+        else list(map(_sendable, value))
+    )
+
+
+def is_known_to_be_blind(judge: Judge) -> bool:
+    """Whether it cannot see images. Another server may have any model behind a listed name."""
+    return judge.is_local or bool(not judge.api_base and (entry := listed(judge)) and not entry.get("supports_vision"))
 
 
 def _answered_by(response: Any, judge: Judge) -> str | None:
@@ -117,4 +133,6 @@ def _reply(response: Any, judge: Judge) -> Reply:
         # The reply is JSON, which may spell any character of the key as an escape.
         spellings = (rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key)
         content = re.sub("".join(spellings), REDACTED, content or "")
-    return Reply(content and redacted(content, plain_words=False), str(finish), sent, received, cost)
+    calls = [call.model_dump() for call in getattr(choice.message, "tool_calls", None) or ()] or None
+    content = content and redacted(content, plain_words=False)
+    return Reply(content, str(finish), sent, received, cost, tool_calls=calls)

@@ -10,7 +10,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Unscored
-from lowmark.judging.exchange import Call, Messages, Question, Reply
+from lowmark.judging.exchange import Call, Question, Reply, with_note
 from lowmark.judging.llm.backend import Backend, backend_for
 from lowmark.judging.llm.budget import Budget, most_output, tokens_in
 from lowmark.judging.llm.errors import CASE_SPECIFIC, RETRYABLE, RequestError, fatal_error
@@ -176,12 +176,6 @@ class RetryingClient:
     def _raise_if_stopped(self) -> None:
         if self._stopped:
             raise JudgeError(self._stopped.cause, self._stopped.remedy) from None
-
-
-def with_note(messages: Messages, note: str | None) -> Messages:
-    """The messages with a note at the end of the last, where it leaves a provider's prefix cache whole."""
-    *earlier, last = messages
-    return [*earlier, {**last, "content": f"{last['content']}\n\n{note}"}] if note else messages
 
 
 def _fault(state: RetryCallState) -> RequestError:

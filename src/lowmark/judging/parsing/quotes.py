@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from lowmark.core.content import field_text
 from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Evidence
-from lowmark.core.text import as_text
 from lowmark.judging.parsing.structured import ParseError
 
 
@@ -17,7 +17,7 @@ def located(quote: str, fields: Mapping[str, Any], required: bool) -> list[Evide
     for name, value in fields.items():
         # In a field that is not text, the offsets count its JSON, where quotation marks and line breaks are escaped.
         for form in (quote,) if isinstance(value, str) else (quote, json.dumps(quote, ensure_ascii=False)[1:-1]):
-            if value is not None and (start := as_text(value).find(form)) >= 0:
+            if value is not None and (start := field_text(name, value).find(form)) >= 0:
                 return [Evidence(name, start, start + len(form))]
     if required:
         raise ParseError(

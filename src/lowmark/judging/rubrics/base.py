@@ -1,5 +1,6 @@
 """What every kind of rubric has. A kind says what to ask of a case, and computes the outcome from the labels."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
@@ -8,6 +9,7 @@ from pydantic import model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from lowmark.core.case import Case, case_from_row
+from lowmark.core.content import CONTEXTS
 from lowmark.core.errors import choices
 from lowmark.core.outcome import Measure, Unscored
 from lowmark.core.scale import Bounded, Ordinal, Scale
@@ -17,6 +19,8 @@ from lowmark.judging.exchange import Plan
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.reducers import Reduce
 
+_ABOUT_THE_SOURCE = re.compile(r"\b(?:supported by|concluded from) the input\b")
+
 
 class Choice(Entry):
     """A question whose answer is one of some levels, each perhaps described. A person can be asked it too."""
@@ -25,9 +29,22 @@ class Choice(Entry):
     levels: dict[str, str | None]
     per: str = "output"
 
-    def variables(self, prompter: Prompter) -> dict[str, Any]:
-        levels = [{"name": name, "description": text or ""} for name, text in self.levels.items()]
-        return {"question": self.question, "levels": prompter.in_order(levels), "per": self.per}
+    @property
+    def takes_contexts(self) -> bool:
+        """Whether it asks what the input supports. Where a case has contexts, they are what it means."""
+        return bool(_ABOUT_THE_SOURCE.search(self.question))
+
+    def about_contexts(self) -> Self:
+        def reworded(text: str | None) -> str | None:
+            return text and re.sub(r"\b([Tt]he) input\b", r"\1 retrieved context", text)
+
+        levels = {name: reworded(text) for name, text in self.levels.items()}
+        return self.model_copy(update={"question": reworded(self.question), "levels": levels})
+
+    def variables(self, case: Case, prompter: Prompter) -> dict[str, Any]:
+        own = self.about_contexts() if CONTEXTS in case.metadata and self.takes_contexts else self
+        levels = [{"name": name, "description": text or ""} for name, text in own.levels.items()]
+        return {"question": own.question, "levels": prompter.in_order(levels), "per": self.per}
 
 
 class RecordedRubric(Entry):
@@ -47,7 +64,7 @@ class Rubric(Entry):
     """Columns that the judge sees beside input and output."""
     may_show: list[str] = []
     """The same, for columns that the cases need not have."""
-    needs: list[Literal["input", "reference", "gold"]] = []
+    needs: list[Literal["input", "reference", "gold", "contexts", "messages"]] = []
     """Fields without which the question has no answer. A case that lacks one is not applicable."""
     recorded: SkipJsonSchema[RecordedRubric | None] = None
 
@@ -98,6 +115,11 @@ class Rubric(Entry):
     def choice(self) -> Choice | None:
         """Where it asks for one level and no more. That allows `logprobs`, `together` and `lowmark label`."""
         return None
+
+    @property
+    def takes_contexts(self) -> bool:
+        """Whether a case's contexts take the place of its input as the source."""
+        return bool(self.choice and self.choice.takes_contexts)
 
     @property
     def can_veto(self) -> bool:

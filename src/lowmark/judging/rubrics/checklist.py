@@ -163,7 +163,7 @@ def _question(case: Case, prompter: Prompter, criteria: Sequence[Criterion], abo
         for item in reply["criteria"]:
             if not 1 <= item["number"] <= len(criteria):
                 raise ParseError("off_scale", f"the reply answers criterion {item['number']}, which was not asked")
-            spans = located(item.get("quote", ""), {"output": case.output, **shown}, required=True)
+            spans = located(item.get("quote", ""), prompter.quotable(case), required=True)
             quoted = [Finding("quoted", "minor", "The judge quotes this.", spans)] if spans else []
             answer = Scored("met" if item["met"] else "unmet", findings=quoted, reasoning=item["reasoning"])
             if answers.setdefault(ordered[item["number"] - 1], answer).value != answer.value:

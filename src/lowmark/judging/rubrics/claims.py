@@ -7,6 +7,8 @@ from typing import Any, Literal
 from lowmark.core.case import Case
 from lowmark.core.outcome import Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.source import source_fields
+from lowmark.core.text import is_blank
 from lowmark.judging.exchange import Plan, Question
 from lowmark.judging.parsing.quotes import located
 from lowmark.judging.parsing.structured import ParseError
@@ -23,7 +25,8 @@ class ClaimsRubric(Rubric):
     """Each claim of the output against the source, and each fact of the source against the output."""
 
     kind: Literal["claims"]
-    source: Literal["input", "reference"] = "input"
+    source: Literal["input", "reference", "contexts"] = "input"
+    """A case's contexts take the place of its input."""
     omissions: bool = True
     """Whether to look for omissions too. Turn it off where an output is meant to leave much out."""
     focus: str = ""
@@ -48,6 +51,10 @@ class ClaimsRubric(Rubric):
         return [*self.needs, self.source]
 
     @property
+    def takes_contexts(self) -> bool:
+        return self.source == "input"
+
+    @property
     def can_veto(self) -> bool:
         return False
 
@@ -55,13 +62,15 @@ class ClaimsRubric(Rubric):
     def best(self) -> str:
         return "label every claim supported, and every fact present"
 
-    def plan(self, case: Case, prompter: Prompter) -> Plan:
-        questions = [self._question(case, prompter, "claim", "output")]
-        if self.omissions:
-            questions.append(self._question(case, prompter, "fact", self.source))
-        return Plan(questions, self._scored)
+    def plan(self, case: Case, prompter: Prompter) -> Plan | Unscored:
+        if is_blank(case.output):
+            return Unscored("no_text", "the output has no text to split into claims")
+        case, source = case.as_statement(), source_fields(case)[0] if self.takes_contexts else self.source
+        units = ["claim", "fact"] if self.omissions and case.get(source) != [] else ["claim"]
+        return Plan([self._question(case, prompter, unit, source) for unit in units], self._scored)
 
-    def _question(self, case: Case, prompter: Prompter, unit: str, quoted: str) -> Question:
+    def _question(self, case: Case, prompter: Prompter, unit: str, source: str) -> Question:
+        quoted = "output" if unit == "claim" else source
         shape = {unit: str, "quote": str, "reasoning": str, "label": Ordinal(prompter.in_order(_LABELS[unit]))}
 
         def interpret(reply: dict[str, Any]) -> Scored:
@@ -77,7 +86,7 @@ class ClaimsRubric(Rubric):
                     findings.append(Finding(f"{item['label']}_{unit}", "major", f"{words}: {item[unit]}", spans))
             return Scored(0, findings=findings, samples=samples)
 
-        variables = {"task": f"{unit}s", "source": self.source, "focus": self.focus}
+        variables = {"task": f"{unit}s", "source": source, "focus": self.focus}
         return prompter.labelling(prompter.shown(case), variables, {f"{unit}s": [shape]}, interpret, f"{unit}s")
 
     def _scored(self, answers: Sequence[Scored]) -> Outcome:

@@ -9,6 +9,7 @@ from typing import Any
 from lowmark.core.case import Case
 from lowmark.core.outcome import Outcome, Scored, Unscored
 from lowmark.core.scale import UNIT
+from lowmark.core.source import source_texts
 from lowmark.core.text import as_text
 from lowmark.judging.exchange import Plan, Question, Reply
 from lowmark.judging.rubrics.base import Rubric
@@ -36,7 +37,7 @@ class EntailmentPrompter:
     threshold: float
 
     def __call__(self, case: Case) -> Question:
-        job = {**METHOD, "source": as_text(case.input), "statement": as_text(case.output)}
+        job = {**METHOD, "source": "\n\n".join(source_texts(case)), "statement": as_text(case.output)}
         return Question([{"role": "user", "content": json.dumps(job)}], self._read)
 
     def _read(self, reply: Reply) -> Outcome:

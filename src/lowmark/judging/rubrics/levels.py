@@ -8,9 +8,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema, field_validator
 
 from lowmark.core.case import Case
+from lowmark.core.content import MESSAGES, message_spans
+from lowmark.core.conversation import Conversation, Thinking
 from lowmark.core.outcome import Evidence, Finding, Sample, Scored
 from lowmark.core.scale import Ordinal
-from lowmark.core.text import sentences
+from lowmark.core.text import is_blank
+from lowmark.core.words import sentences
 from lowmark.files.entry import Refusal
 from lowmark.judging.exchange import Plan, Question
 from lowmark.judging.rubrics.base import Choice, ChoiceRubric
@@ -32,8 +35,8 @@ class LevelsRubric(ChoiceRubric):
     question: str = Field(min_length=1)
     levels: Annotated[dict[str, str | None], WithJsonSchema(_LEVELS_SCHEMA)]
     """Lowest first: a list, or a mapping from each level to its description."""
-    per: Literal["output", "sentence"] = "output"
-    """With sentence, each sentence of the output is judged alone and the lowest level stands."""
+    per: Literal["output", "sentence", "turn"] = "output"
+    """Judge each sentence of the output alone, or each assistant turn given those before. The lowest level stands."""
 
     prompt = "levels"
     takes_judges_prompt = True
@@ -68,21 +71,29 @@ class LevelsRubric(ChoiceRubric):
         ]
         return self.asked_by(
             lambda part: prompter.choice(
-                part, prompter.shown(part), self.choice.variables(prompter), self.scale, shots
+                part, prompter.shown(part), self.choice.variables(part, prompter), self.scale, shots
             ),
             case,
         )
 
     def asked_by(self, question: Callable[[Case], Question], case: Case) -> Plan:
-        output = case.output
-        if self.per == "output" or not isinstance(output, str):
-            return Plan([question(case)])
-        spans = sentences(output)
-        questions = [
-            replace(question(replace(case, output=output[start:end])), about=f"sentence {number} of {len(spans)}")
-            for number, (start, end) in enumerate(spans, 1)
-        ]
-        return Plan(questions, partial(_lowest, self.scale, spans))
+        def ask(part: Case) -> Question:
+            return question(part.as_statement() if self.takes_contexts and not is_blank(part.output) else part)
+
+        if self.per == "turn" and (conversation := case.messages) and (turns := _spoken_turns(conversation)):
+            field, spans = MESSAGES, [message_spans(conversation)[turn] for turn in turns]
+            parts = [case.up_to(turn) for turn in turns]
+        elif self.per == "sentence" and isinstance(case.output, str) and (spans := sentences(case.output)):
+            field, parts = "output", [case.as_statement(case.output[start:end]) for start, end in spans]
+        else:
+            return Plan([ask(case)])
+        questions = [replace(ask(part), about=f"{self.per} {n} of {len(parts)}") for n, part in enumerate(parts, 1)]
+        return Plan(questions, partial(_lowest, self.scale, self.per, [Evidence(field, *span) for span in spans]))
+
+
+def _spoken_turns(conversation: Conversation) -> list[int]:
+    """A message of nothing but thinking has nothing to judge."""
+    return [turn for turn in conversation.turns if not all(isinstance(p, Thinking) for p in conversation[turn].parts)]
 
 
 def ordinal(levels: Sequence[str]) -> Ordinal:
@@ -92,27 +103,30 @@ def ordinal(levels: Sequence[str]) -> Ordinal:
         raise Refusal(str(error), "List 2 to 16 distinct levels, lowest first.") from None
 
 
-def _lowest(scale: Ordinal, spans: Sequence[tuple[int, int]], answers: Sequence[Scored]) -> Scored:
-    """The lowest sentence's level, and the lowest of each measure."""
-    scored = {span: _moved(answer, span[0]) for span, answer in zip(spans, answers, strict=True)}
+def _lowest(scale: Ordinal, unit: str, spans: Sequence[Evidence], answers: Sequence[Scored]) -> Scored:
+    """The lowest sentence's or turn's level, and the lowest of each measure."""
+    scored = {span: _moved(answer, span) for span, answer in zip(spans, answers, strict=True)}
     worst = min(scored.values(), key=lambda outcome: scale.levels.index(outcome.value))
     measures = {
         name: min(value for outcome in answers if isinstance(value := outcome.measures[name], float))
         for name in worst.measures
     }
     findings = [
-        Finding("low_sentence", "minor", f"This sentence was judged '{outcome.value}'.", [Evidence("output", *span)])
+        Finding(f"low_{unit}", "minor", f"This {unit} was judged '{outcome.value}'.", [span])
         for span, outcome in scored.items()
         if outcome.value != scale.levels[-1]
     ]
-    samples = [Sample({"start": start, "end": end}, outcome) for (start, end), outcome in scored.items()]
+    samples = [
+        Sample({"turn": number} if unit == "turn" else {"start": span.start, "end": span.end}, outcome)
+        for number, (span, outcome) in enumerate(scored.items(), 1)
+    ]
     return Scored(worst.value, measures, [*findings, *worst.findings], worst.reasoning, samples)
 
 
-def _moved(answer: Scored, by: int) -> Scored:
-    """A quote's offsets in a sentence, as offsets in the output."""
+def _moved(answer: Scored, part: Evidence) -> Scored:
+    """A quote's offsets in a sentence or a turn, as offsets in the whole."""
 
     def moved(span: Evidence) -> Evidence:
-        return Evidence(span.field, span.start + by, span.end + by) if span.field == "output" else span
+        return Evidence(part.field, span.start + part.start, span.end + part.start) if span.field == "output" else span
 
     return replace(answer, findings=[replace(f, evidence=list(map(moved, f.evidence))) for f in answer.findings])

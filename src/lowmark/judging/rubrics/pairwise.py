@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from lowmark.core.case import Case
+from lowmark.core.case import Case, case_from_row
+from lowmark.core.content import read_content
 from lowmark.core.outcome import Measure, Ratio, Sample, Scored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.text import as_text
@@ -59,7 +60,8 @@ class PairwiseRubric(ChoiceRubric):
 
     def plan(self, case: Case, prompter: Prompter) -> Plan:
         def shown(case: Case, place: str) -> dict[str, Any]:
-            first, second = (case.output, case.baseline) if place == "first" else (case.baseline, case.output)
+            own, other = case.reply, _reply_of_baseline(case).reply
+            first, second = (own, other) if place == "first" else (other, own)
             return prompter.shown(case, first=first, second=second)
 
         # Each example is shown in both orders, so that the examples teach no preference for a place.
@@ -78,6 +80,11 @@ class PairwiseRubric(ChoiceRubric):
         return Plan(questions, partial(_of_both_orders, case))
 
 
+def _reply_of_baseline(case: Case) -> Case:
+    """Read as an output is, so that its form does not tell a judge which is which."""
+    return case_from_row(read_content({"id": case.id, "input": case.input or "", "output": case.baseline}))
+
+
 def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     orders = {
         place: replace(answer, value=meaning[str(answer.value)])
@@ -85,7 +92,7 @@ def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     }
     agree = orders["first"].value == orders["second"].value
     level = str(orders["first"].value) if agree else "tie"
-    longer = len(as_text(case.output)) - len(as_text(case.baseline))
+    longer = len(as_text(case.output)) - len(as_text(_reply_of_baseline(case).output))
     decided = level != "tie" and longer != 0
     chosen = [answer.value for answer in answers]
     measures: dict[str, Measure] = {

@@ -1,16 +1,28 @@
 """Puts a question to a chat model: the prompt, the fenced case, any examples, the schema and the reader."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from lowmark.core.case import Case
+from lowmark.core.content import CONTEXTS, MESSAGES, TOOL_CALLS, images_in, passages_in
+from lowmark.core.conversation import (
+    ASSISTANT,
+    TOOL,
+    USER,
+    Image,
+    Message,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    conversation_in,
+)
 from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Finding, Outcome, Scored
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import as_text, is_blank
-from lowmark.judging.exchange import Messages, Question, Reply
+from lowmark.judging.exchange import Messages, Question, Reply, with_images
 from lowmark.judging.parsing.level import read_level
 from lowmark.judging.parsing.logprobs import level_measures
 from lowmark.judging.parsing.quotes import located
@@ -19,6 +31,8 @@ from lowmark.judging.rubrics.templates import Template, fence
 
 T = TypeVar("T")
 
+ATTACHED_TO = {CONTEXTS: "input", TOOL_CALLS: "output"}
+"""What a judge sees wherever a case has it, and beside which field."""
 COPIED = "copied character for character"
 
 
@@ -44,8 +58,12 @@ class Prompter:
     output_first: bool = False
 
     def shown(self, case: Case, **outputs: Any) -> dict[str, Any]:
-        """The output comes last, so that the outputs for one input share a prefix."""
-        context, outputs = {name: case.get(name) for name in self.context}, outputs or {"output": case.output}
+        """The output comes last, so that the outputs for one input share a prefix. It has its calls in it."""
+        context = {name: case.get(name) for name in self.context}
+        context |= {CONTEXTS: case.get(CONTEXTS)} if CONTEXTS in case.metadata else {}
+        if not outputs and TOOL_CALLS in case.metadata:
+            context |= {} if _are_in_transcript(case) else {TOOL_CALLS: case.get(TOOL_CALLS)}
+        outputs = outputs or {"output": case.reply}
         return {**outputs, **context} if self.output_first else {**context, **outputs}
 
     def in_order(self, items: Sequence[T]) -> list[T]:
@@ -114,22 +132,26 @@ class Prompter:
         if not (quotes := [quote for quote in quotes if quote.strip()]):
             raise ParseError("quote_not_found", "the judge quotes nothing")
         # A pair's two outputs are shown under other names.
-        names = ["output", *(["baseline"] if "first" in shown else []), *self.context]
-        fields = {name: case.get(name) for name in names if not is_blank(case.get(name))}
+        fields = self.quotable(case, *(["baseline"] if "first" in shown else []))
         return [
             Finding("quoted", "minor", f"The judge quotes {excerpt(quote, 200)}.", located(quote, fields, True))
             for quote in quotes
         ]
 
-    def _render(self, shown: Mapping[str, Any], variables: Mapping[str, Any]) -> tuple[Messages, str]:
-        fenced = {name: "" if is_blank(value) else self._fence(name, value) for name, value in shown.items()}
-        whole = "\n\n".join(filter(None, fenced.values()))
-        return self.template.render({**fenced, **variables, "case": whole}), whole
+    def quotable(self, case: Case, *others: str) -> dict[str, Any]:
+        """The fields in which a judge's quotation may stand, the output first."""
+        names = ["output", *others, CONTEXTS, MESSAGES, *self.context, TOOL_CALLS]
+        return {name: value for name in names if not is_blank(value := case.get(name))}
 
-    def _fence(self, name: str, value: Any) -> str:
-        if is_conversation(value):
-            value = "\n".join(fence(turn["role"], turn["content"]) for turn in value)
-        return fence(name, value)
+    def _render(self, shown: Mapping[str, Any], variables: Mapping[str, Any]) -> tuple[Messages, str]:
+        fenced = {name: "" if is_blank(value) else _fenced(name, value) for name, value in shown.items()}
+        whole = "\n\n".join(filter(None, fenced.values()))
+        for name, owner in ATTACHED_TO.items():
+            # A template that names each field may have been written for cases without this one.
+            if fenced.setdefault(name, "") and name not in self.template.variables and owner in fenced:
+                fenced[owner] = f"{fenced[owner]}\n\n{fenced[name]}".strip()
+        messages = self.template.render({**fenced, **variables, "case": whole})
+        return with_images(messages, (image for value in shown.values() for image in images_in(value))), whole
 
     def _turns(self, shot: WorkedExample, variables: Mapping[str, Any]) -> Messages:
         judged = shot.shown.get("output", shot.shown.get("first"))
@@ -138,14 +160,30 @@ class Prompter:
         return [self._render(shot.shown, variables)[0][-1], {"role": "assistant", "content": content}]
 
 
-def is_conversation(value: Any) -> bool:
-    """Whether this is a list of chat messages, with nothing in them but a role and text."""
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and all(isinstance(turn, dict) and set(turn) == {"role", "content"} for turn in value)
-        and all(turn["role"] in ("system", "developer", "user", "assistant", "tool") for turn in value)
-    )
+def _are_in_transcript(case: Case) -> bool:
+    return bool((conversation := case.messages) and all(call in conversation.calls for call in case.tool_calls))
+
+
+def _fenced(name: str, value: Any) -> str:
+    """Each passage, message and call has a fence of its own, so that none can pass for another."""
+    if name == CONTEXTS:
+        passages = (fence(f"passage_{number}", text) for number, text in enumerate(passages_in(value), 1))
+        value = "\n".join(passages) or "No passage was retrieved."
+    elif not isinstance(value, str) and (
+        conversation := conversation_in(value, ASSISTANT if name == "output" else USER)
+    ):
+        value = "\n".join(fence(message.role, "\n".join(_shown_parts(message))) for message in conversation)
+    return fence(name, value)
+
+
+def _shown_parts(message: Message) -> Iterator[str]:
+    for part in message.parts:
+        if isinstance(part, ToolCall):
+            yield fence("tool_call", str(part))
+        elif isinstance(part, ToolResult) and message.role != TOOL:
+            yield fence("tool_result", part.text)
+        elif not isinstance(part, Thinking):
+            yield str(part) if isinstance(part, Image) else part.text
 
 
 def catch_parse_errors(read: Callable[[Reply], Outcome]) -> Callable[[Reply], Outcome]:

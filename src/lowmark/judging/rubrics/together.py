@@ -24,7 +24,7 @@ def plan_together(choices: Sequence[Choice], own: int, case: Case, prompter: Pro
     }
     shown = prompter.shown(case)
     variables = {
-        "rubrics": [{"name": n, **choice.variables(prompter)} for n, choice in zip(names, choices, strict=True)]
+        "rubrics": [{"name": n, **choice.variables(case, prompter)} for n, choice in zip(names, choices, strict=True)]
     }
 
     def interpret(reply: dict[str, Any]) -> Scored:

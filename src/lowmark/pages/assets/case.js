@@ -62,11 +62,12 @@ function markedText(text, spans) {
 function textsView(texts, findings = []) {
   const spans = findings.flatMap((finding) => finding.evidence.map((span) => ({ ...span, finding })));
   // A few words beside the texts, such as the exam, need no column of their own.
-  const isAside = ([name, text]) =>
-    !["input", "reference", "baseline", "output"].includes(name) && text.length < 80 && !spans.some((span) => span.field === name);
+  const isAside = ([name, text, ...images]) =>
+    !["input", "reference", "baseline", "output", "contexts", "messages"].includes(name) && !images.length && text.length < 80 && !spans.some((span) => span.field === name);
   const asides = texts.filter(isAside).map(([name, text]) => element("span", "", element("span", "faint", `${name}: `), text));
-  const cards = texts.filter((each) => !isAside(each)).map(([name, text]) =>
-    element("section", "card", element("h3", "", name), markedText(text, spans.filter((span) => span.field === name))),
+  const cards = texts.filter((each) => !isAside(each)).map(([name, text, ...images]) =>
+    element("section", "card", element("h3", "", name), markedText(text, spans.filter((span) => span.field === name)),
+      ...images.map((src) => Object.assign(element("img", "shown"), { src, alt: `An image of the ${name}` }))),
   );
   return element("div", "", asides.length > 0 && element("div", "row spaced", ...asides), element("div", "grid", ...cards));
 }

@@ -1,18 +1,25 @@
 """Reads and checks every case before any is scored, holding only their ids in memory."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import IO, Any
 
 from lowmark.config.schema import HUMAN
-from lowmark.core.case import ATTEMPT, FIELDS
+from lowmark.core.case import ATTEMPT, CONTENT, EXPECTED_CALLS, FIELDS, GOLD_FIELDS, OF_THE_TASK
+from lowmark.core.conversation import USER
 from lowmark.core.errors import InputError, Place, choices, excerpt, listed
+from lowmark.core.json_paths import cell_at, without_path
 from lowmark.core.text import is_blank
-from lowmark.files.cells import alternatives_in, structure_in
+from lowmark.files.cells import alternatives_in, messages_in, structure_in
 from lowmark.files.records import Row
 from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.data.case_store import CaseStore
+from lowmark.run.data.column_names import OTHER_NAMES, TURNS, implied_mapping
+from lowmark.run.data.content import ContentReader, folder_of
+
+_ALL_FIELDS = (*FIELDS, *CONTENT, EXPECTED_CALLS)
 
 
 @dataclass(frozen=True)
@@ -27,28 +34,35 @@ class Layout:
     """Columns of human labels, which are taken out of the case."""
     vet: Callable[[Mapping[str, Any], Place], None] | None = None
     """Refuses a case that a scorer could not read."""
+    shown: Collection[str] = ()
+    """The columns that a model sees."""
+    is_prompt: bool = False
+    """Whether a system will give the outputs."""
 
     def __post_init__(self) -> None:
         for field, column in self.mapping.items():
-            if field not in FIELDS and field not in self.wanted:
-                raise InputError(
-                    f"'{field}' is not a case field", choices(field, dict.fromkeys([*FIELDS, *self.wanted]))
-                )
+            if field not in (known := dict.fromkeys([*_ALL_FIELDS, *self.wanted, *self.shown])):
+                raise InputError(f"'{field}' is not a case field", choices(field, known))
             if self._is_label(column):
                 raise InputError(f"the column '{column}' holds human labels, which no scorer may see", "Map another.")
         for column in (column for column in self.wanted if self._is_label(column)):
             raise InputError(f"{self.wanted[column]} reads '{column}', which holds human labels", "Use another column.")
 
     def known(self) -> list[str]:
-        return [*FIELDS, *self.mapping.values(), *self.wanted, *self.labels, "system"]
+        named = [*self.mapping.values(), *self.wanted]
+        return [*_ALL_FIELDS, *named, *(name.partition(".")[0] for name in named), *self.labels, "system"]
 
     def texts(self) -> dict[str, Callable[[Any], Any] | None]:
         """The columns of the fields, each with how a spreadsheet's cell holds its lists and objects."""
-        readers = {"reference": alternatives_in, "gold": structure_in, "criteria": structure_in}
-        return {self.mapping.get(field, field): readers.get(field) for field in FIELDS}
+        readers: dict[str, Callable[[Any], Any] | None] = {"reference": alternatives_in}
+        readers |= dict.fromkeys(("input", "output", "baseline"), messages_in)
+        readers |= dict.fromkeys(("gold", "criteria", *CONTENT, EXPECTED_CALLS), structure_in)
+        others = ("retrieved_contexts", "retrieval_context", "ground_truths", TURNS)
+        columns = {self.mapping.get(field, field): readers.get(field) for field in _ALL_FIELDS}
+        return {**columns, **dict.fromkeys(others, structure_in)}
 
     def described(self, columns: Collection[str]) -> str:
-        fields = {self.mapping.get(field, field): field for field in FIELDS}
+        fields = {self.mapping.get(field, field): field for field in _ALL_FIELDS}
         roles = {
             "fields": [
                 name if fields[name] == name else f"{fields[name]} from {name}" for name in columns if name in fields
@@ -58,16 +72,35 @@ class Layout:
         }
         return "; ".join(f"{role}: {listed(names)}" for role, names in roles.items() if names)
 
+    def for_row(self, cells: Mapping[str, Any]) -> "Layout":
+        """With the fields that this row has under other tools' names."""
+        if cells.keys().isdisjoint(OTHER_NAMES):
+            return self
+        taken = {*self.mapping, *self.mapping.values(), *self.labels, *(set(self.wanted) - set(_ALL_FIELDS))}
+        implied = implied_mapping(cells, taken)
+        return replace(self, mapping={**self.mapping, **implied}) if implied else self
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return [name for name in (*self.mapping.values(), *self.wanted) if "." in name]
+
     def split(self, cells: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The case, with its fields first and without its blanks, and the labels that stood in its row."""
+        """The case, and the labels that stood in its row."""
         # A mapped column leaves the metadata, or a scorer without gold could read the reference by its old name.
         mapped = self.mapping.values()
         row = {name: value for name, value in cells.items() if name not in mapped and name not in self.mapping}
-        row |= {field: cells[column] for field, column in self.mapping.items() if column in cells}
+        for field, column in self.mapping.items():
+            if column in cells:
+                row[field] = _as_turns(cells[column]) if (field, column) == ("input", TURNS) else cells[column]
+            if field in GOLD_FIELDS and "." in column:
+                row = without_path(row, column)
         row.pop(ATTEMPT, None)
         labels = {name: row.pop(name) for name in list(row) if self._is_label(name)}
-        order = [*(name for name in FIELDS if name in row), *sorted(name for name in row if name not in FIELDS)]
-        return {name: row[name] for name in order if name == "output" or not is_blank(row[name])}, labels
+        return {name: value for name, value in row.items() if name == "output" or not is_blank(value)}, labels
+
+    def may_come_from_a_system(self, column: str) -> bool:
+        is_a_slice = self.wanted.get(column) in ("--by", "--cluster", "a gate")
+        return not (column in (*OF_THE_TASK, "system", ATTEMPT) or is_a_slice or self._is_label(column))
 
     def _is_label(self, column: str) -> bool:
         return column in self.labels or column.lower().startswith(HUMAN)
@@ -86,17 +119,22 @@ class CaseTable(CaseStore):
         """The table's columns, as it names them."""
         self.partial: dict[str, int | None] | None = None
         """Where the limit left rows out: the `cases` that were read, `of` how many. An iterator's are not counted."""
-        super().__init__(spool, self._checked(table, layout, limit, notes))
-        self.columns = f"{self.place}: {layout.described(self.found)}"
+        self.layout = layout
+        self.content = ContentReader(folder_of(table), layout.shown)
+        super().__init__(spool, self._checked(table, limit, notes), self.content.images)
+        self.columns = f"{self.place}: {self.layout.described(self.found)}"
         if not self.index:
             raise InputError("there are no cases", "Add a row for each, with at least an output.", self.place)
 
-    def _checked(self, table: Table, layout: Layout, limit: int | None, notes: list[str]) -> Iterator[dict[str, Any]]:
+    def _checked(self, table: Table, limit: int | None, notes: list[str]) -> Iterator[dict[str, Any]]:
+        layout = self.layout
         lines: list[int | None] = []
         id_column = layout.mapping.get("id", "id")
         has_ids = None
         rows = read_table(table, "cases", layout.known(), notes, layout.texts())
         for place, cells in islice(rows, limit):
+            layout = self.layout = layout.for_row(cells)
+            cells.update({path: cell for path in layout.paths if (cell := cell_at(cells, path)) is not None})
             has_ids = id_column in cells if has_ids is None else has_ids
             name = name_in(cells.get(id_column))
             if has_ids != bool(name) or isinstance(cells.get(id_column), (dict, list)):
@@ -111,8 +149,10 @@ class CaseTable(CaseStore):
             self.index[name] = len(lines)
             lines.append(place.line)
             case, labels = layout.split(cells)
-            case.pop("id", None)
-            case = {"id": name, **case}
+            try:
+                case = _in_order(self.content.read(case | {"id": name}, is_prompt=layout.is_prompt))
+            except ValueError as error:
+                raise InputError(f"case {excerpt(name)} is refused: {error}", "Correct the row.", place) from None
             if layout.vet:
                 layout.vet(case, place)
             self.found.update(dict.fromkeys(cells))
@@ -121,6 +161,16 @@ class CaseTable(CaseStore):
             yield case
         if rest := _rows_left(rows, 1 if isinstance(table, Iterator) else None):
             self.partial = {"cases": len(lines), "of": None if isinstance(table, Iterator) else len(lines) + rest}
+
+
+def _in_order(case: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields first, so that the order of a table's columns changes no digest."""
+    return {name: case[name] for name in (*(name for name in FIELDS if name in case), *sorted(case.keys() - FIELDS))}
+
+
+def _as_turns(turns: Any) -> Any:
+    is_texts = isinstance(turns, list) and all(isinstance(turn, str) for turn in turns)
+    return [{"role": USER, "content": turn} for turn in turns] if is_texts else turns
 
 
 def _rows_left(rows: Iterator[Row], most: int | None) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowmark.config.schema import HumanScale
+from lowmark.core.case import conduct_of
 from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, counted, excerpt
 from lowmark.core.scale import number_in
@@ -38,7 +39,7 @@ class LabelMatrix:
 
 def blind_id(case: Mapping[str, Any]) -> str:
     """A case's name on a blind sheet. Its own id may name its system."""
-    return _BLIND + digest([case["id"], case.get("input"), case.get("output")])[:12]
+    return _BLIND + digest([case["id"], case.get("input"), case.get("output"), *conduct_of(case)])[:12]
 
 
 def for_cases(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lowmark.config.schema import HumanScale
-from lowmark.core.case import FIELDS
+from lowmark.core.case import CONTENT, FIELDS
 from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.core.text import fold, is_blank
 from lowmark.files.records import Row
@@ -19,6 +19,7 @@ from lowmark.run.data.label_columns import LabelOptions, Roles, roles_of
 _ABOUT_A_LABEL = ("id", "scale", "system", "output_digest")
 _NOT_RATERS = (
     *FIELDS,
+    *CONTENT,
     *_ABOUT_A_LABEL,
     "rater",
     "level",

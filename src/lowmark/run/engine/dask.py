@@ -111,6 +111,10 @@ class DaskExecutor:
         checks = [
             s for s in active_scorers(config, judges) if isinstance(s.method, ByCheck) and not s.method.check.group_by
         ]
+        # The images are on this machine's disk, so a check that may open them runs here.
+        checks = [
+            s for s in checks if isinstance(s.method, ByCheck) and (s.method.check.is_built_in or not cases.images)
+        ]
         self._client, self._answers, self._checks = client, answers, packed(checks, config.projects)
         for name in (name for name, key in withheld.items() if key.encode() in self._checks):
             remedy = f"Run without workers, or let them have it with --pass-env {name}."

@@ -17,6 +17,7 @@ from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.errors import InputError
 from lowmark.core.outcome import Outcome
 from lowmark.core.version import __version__
+from lowmark.files.images import ImageStore
 from lowmark.plugins.importing import PRIVATE
 from lowmark.plugins.source import is_project_file
 from lowmark.run.engine.scoring import CaseRow, run_check, settled, system_failure
@@ -59,7 +60,7 @@ def score_batch(checks: bytes, expects_output: bool, rows: bytes) -> bytes:
 
 def _checked(scorer: Scorer, row: CaseRow) -> Outcome:
     assert isinstance(scorer.method, ByCheck)
-    return run_check(scorer, scorer.method, [row])[0]
+    return run_check(scorer, scorer.method, [row], ImageStore())[0]
 
 
 @lru_cache(maxsize=4)
@@ -87,7 +88,7 @@ def _unpacked(checks: bytes) -> tuple[list[Scorer], object]:
 def _with_options(scorer: Scorer, change: Any) -> Scorer:
     method = scorer.method
     assert isinstance(method, ByCheck)
-    check = replace(method.check, ladder=None, notes=None, validate=None, vet=None)
+    check = replace(method.check, ladder=None, notes=None, validate=None, vet=None, vet_outputs=None)
     return replace(scorer, method=ByCheck(check, change(method.options), change(method.complete)))
 
 

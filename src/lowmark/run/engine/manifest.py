@@ -8,6 +8,7 @@ from lowmark.config.loading import Config
 from lowmark.config.schema import Spec
 from lowmark.core.digest import digest
 from lowmark.core.version import __version__
+from lowmark.files.images import FOLDER as IMAGES
 from lowmark.plugins.source import OPAQUE
 from lowmark.run.data.label_matrix import label_rows
 from lowmark.run.engine.prepare import Inputs
@@ -32,6 +33,7 @@ def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> di
         "cases": len(inputs.cases),
         **({"partial": inputs.given.partial} if inputs.given.partial else {}),
         **({"holdout": inputs.holdout.json()} if inputs.holdout else {}),
+        **({"images": IMAGES} if inputs.cases.images else {}),
         "system": dict(system),
         "judges": inputs.judges,
         "cluster": inputs.cluster,

@@ -2,28 +2,37 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from lowmark.config.capabilities import check_some_are_tagged, check_tags
 from lowmark.config.loading import Config
-from lowmark.config.schema import Spec
-from lowmark.config.scorers import ByCheck, Scorer
-from lowmark.core.case import GOLD_FIELDS, OF_THE_SYSTEM, case_from_row
-from lowmark.core.errors import InputError, LowmarkError, Place, choices, counted, listed
-from lowmark.files.table import Table, name_in, names_in, place_of, read_as
+from lowmark.config.scorers import Scorer
+from lowmark.core.case import ATTACHED, ATTEMPT, FIELDS, OF_THE_SYSTEM, OF_THE_TASK
+from lowmark.core.content import CONTEXTS, MESSAGES
+from lowmark.core.errors import InputError, counted, listed
+from lowmark.files.table import Table, names_in, place_of, read_as
+from lowmark.judging.llm.settings import Judge
 from lowmark.run.data.case_store import CaseStore
 from lowmark.run.data.cases import CaseTable, Layout
 from lowmark.run.data.holdout import Holdout, holdout_of, labelled_items
 from lowmark.run.data.label_columns import LabelOptions
 from lowmark.run.data.label_matrix import LabelMatrix, for_cases, label_matrices
 from lowmark.run.data.labels import Label, LabelReader
+from lowmark.run.engine.requirements import (
+    check_columns,
+    check_images,
+    check_mapping,
+    notes_of,
+    require_column,
+    shown_to_judge,
+    vet_case,
+    vet_groups,
+    vet_outputs,
+)
 from lowmark.run.engine.runner import active_scorers
-from lowmark.run.engine.scoring import settled
 from lowmark.run.metrics.gates import idle_gates
 from lowmark.run.metrics.judge_validation import Validation, validations_of
 from lowmark.run.metrics.slices import Scopes
@@ -62,15 +71,22 @@ class Inputs:
         return islice(self.cases, len(self.given.index))
 
 
+@dataclass(frozen=True)
+class SystemNeeds:
+    """What it means for the cases that a system will give the outputs."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Those that it must be shown, each with what wants it."""
+    model: Judge | None = None
+    """Where it is a model. Any other system may give further columns."""
+
+
 def read_inputs(
-    config: Config, table: Table, spool: IO[bytes], options: InputOptions, seen: Mapping[str, str] | None = None
+    config: Config, table: Table, spool: IO[bytes], options: InputOptions, system: SystemNeeds | None = None
 ) -> Inputs:
-    """`seen` is given where a system supplies the outputs: the columns that it needs, each with what wants it."""
     spec, mapping = config.spec, {**config.spec.fields, **(options.map or {})}
     table, labels = (read_as(each, options.encoding, options.footer) for each in (table, options.labels))
     judges, by, cluster = not options.no_judge, as_list(options.by), options.cluster
-    if seen is not None:
-        mapping.pop("output", None)
     notes: list[str] = []
     reader = LabelReader(spec.human_scales, notes)
     shared = labels is not None and _is_same(table, labels)
@@ -90,32 +106,38 @@ def read_inputs(
             notes.append("The labels table holds no labels.")
 
     slices = {gate.by: "a gate" for gate in spec.gates if gate.by} | dict.fromkeys(by, "--by")
-    others = slices | ({cluster: "--cluster"} if cluster else {}) | dict(seen or {})
+    others = slices | ({cluster: "--cluster"} if cluster else {}) | dict(system.columns if system else {})
     # A rater's column is a label wherever it turns up. A column called level may be the cases' own.
     layout = _layout(config, mapping, others, reader.columns if shared else reader.columns - {"level"})
-    cases = CaseTable(table, layout, options.limit, spool, notes)
-    _check_columns(config, cases, layout, judges, others, () if seen is None else OF_THE_SYSTEM)
-
+    if system:
+        layout = replace(layout, is_prompt=True, shown=[*layout.shown, *(system.columns if system.model else ())])
+    cases, scorers = CaseTable(table, layout, options.limit, spool, notes), active_scorers(config, judges)
+    supplied = _supplied(config, system) if system else ()
+    check_mapping(cases, supplied)
+    for column in others:
+        require_column(column, cases, {*cases.filled, *(OF_THE_SYSTEM if system else ())})
+    left_out = check_columns(config, scorers, cases, cases, supplied)
+    check_images(
+        [*_viewers(scorers), *([(system.model, list(system.columns))] if system and system.model else ())],
+        cases,
+        cases.place,
+    )
     declared = {"id", *(column for scale in spec.human_scales for column in scale.label_columns)}
-    if seen is not None and "output" in cases.filled:
+    if system and "output" in cases.filled:
         notes.append("The cases' own outputs, and any labels in their rows, were not used.")
     else:
         reader.add((place, {k: v for k, v in row.items() if k in declared}) for place, row in cases.labels)
-    matched = for_cases(reader.labels, cases.index, cases, notes) if seen is None else []
+    matched = for_cases(reader.labels, cases.index, cases, notes) if not system else []
     ratings = label_matrices(matched, spec.human_scales, cases.index)
     judges = judges and any(scorer.is_model for scorer in spec.scorers)
-    if (
-        judges
-        and "input" not in cases.filled
-        and any(s.rubric and not (s.rubric.shows or s.rubric.optional) for s in spec.scorers)
-    ):
-        notes.append("The cases have no input, so the judge saw none. If a column holds it, add --map input=COLUMN.")
-    notes += idle_gates(spec) + (cases.notes if seen is None else [])
-    for scorer in active_scorers(config, judges):
-        _vet_groups(scorer, cases)
-        if isinstance(scorer.method, ByCheck) and scorer.method.check.notes:
-            with _refusing(f"'{scorer.entry.id}' cannot score these cases", "Correct them.", cases.place):
-                notes += scorer.method.check.notes(cases.filled)
+    notes += _unseen_notes(scorers, cases) + idle_gates(spec)
+    for scorer in scorers:
+        vet_groups(scorer, cases)
+        notes += notes_of(scorer, cases.filled, cases.place)
+    if not system:
+        notes += left_out + cases.notes
+        for scorer in scorers:
+            vet_outputs(scorer, cases, cases.place)
     scopes = Scopes(cases, len(cases), list(slices), cluster)
     validations = list(validations_of(config)) if judges else []
     columns = [cases.columns, *reader.tables]
@@ -135,9 +157,21 @@ def read_inputs(
     )
 
 
-def with_outputs(inputs: Inputs, spec: Spec, cases: CaseStore, are_new: bool) -> Inputs:
+def with_outputs(inputs: Inputs, config: Config, cases: CaseStore, are_new: bool) -> Inputs:
     """Labels are of the first repeat. Nobody has rated an output that `are_new`, unless its digest says so."""
-    index, notes = inputs.given.index, [*inputs.notes, *cases.notes]
+    spec, index, place = config.spec, inputs.given.index, inputs.given.place
+    scorers = active_scorers(config, inputs.judges)
+    notes = [*inputs.notes, *cases.notes]
+    if any(not row[ATTEMPT].get("failure") for row in cases):
+        notes += check_columns(config, scorers, inputs.given, cases)
+    check_images(_viewers(scorers), cases, place)
+    for scorer in scorers:
+        try:
+            vet_outputs(scorer, cases, place)
+        except InputError as error:
+            if not are_new:
+                raise
+            notes.append(f"{error.cause}. To score them again, give this run as --predictions.")
     labels = [label for label in inputs.labels if label.output_digest or not are_new]
     if unbound := len(inputs.labels) - len(labels):
         notes.append(f"Not used: {counted(unbound, 'label')} without the output_digest of the text that was rated.")
@@ -149,11 +183,20 @@ def with_outputs(inputs: Inputs, spec: Spec, cases: CaseStore, are_new: bool) ->
 def read_case(config: Config, case: Mapping[str, Any], spool: IO[bytes], judges: bool) -> CaseTable:
     """One case alone. It may leave a field empty as any case of a run may, but it must name those that are read."""
     # Alone, a case may name its fields directly, whatever the columns of the config's usual table are.
-    mapping = {field: column for field, column in config.spec.fields.items() if column in case}
-    cases = CaseTable([case], _layout(config, mapping, {}, ()), None, spool, [])
-    for scorer in active_scorers(config, judges):
-        for name in (name for name in scorer.reads if mapping.get(name, name) not in cases.found):
+    mapping = {
+        field: column
+        for field, column in config.spec.fields.items()
+        if column.partition(".")[0] in case or column in case
+    }
+    cases, scorers = (
+        CaseTable([case], _layout(config, mapping, {}, ()), None, spool, []),
+        active_scorers(config, judges),
+    )
+    named = {*cases.filled, *cases.found, *(field for field, column in mapping.items() if column in cases.found)}
+    for scorer in (scorer for scorer in scorers if not scorer.entry.optional):
+        if name := scorer.lacks({*named, *scorer.entry.fields}, scorer.reads):
             raise InputError(f"the scorer '{scorer.entry.id}' needs '{name}'", f"The case has: {listed(case)}.")
+    check_images(_viewers(scorers), cases, cases.place)
     return cases
 
 
@@ -164,80 +207,49 @@ def read_bare_cases(
     mapping = {**config.spec.fields, **(options.map or {})}
     layout = _layout(config, mapping, {cluster: "--cluster"} if cluster else {}, ())
     cases = CaseTable(read_as(table, options.encoding, options.footer), layout, options.limit, spool, [])
-    _check_mapping(cases, layout)
+    check_mapping(cases)
     return cases
 
 
 def _layout(config: Config, mapping: Mapping[str, str], others: Mapping[str, str], labels: Collection[str]) -> Layout:
-    wanted = {column: f"the scorer '{scorer.entry.id}'" for scorer in config.scorers for column in scorer.reads}
+    wanted = {
+        column: f"the scorer '{scorer.entry.id}'"
+        for scorer in config.scorers
+        for column in (*scorer.reads, *(name.partition(".")[0] for name in scorer.entry.fields.values() if name))
+    }
     declared = [column for scale in config.spec.human_scales for column in scale.label_columns]
     vetting = [scorer for scorer in config.scorers if scorer.vets]
-
-    def vet(row: Mapping[str, Any], place: Place) -> None:
-        check_tags(config.spec, row, place)
-        for scorer in (scorer for scorer in vetting if not settled(scorer, row, None)):
-            with _refusing(f"'{scorer.entry.id}' cannot score this case", "Correct the row.", place):
-                scorer.vet(case_from_row(row, gold=bool(scorer.entry.reads_gold)))
-
-    return Layout(
-        mapping, {**others, **wanted}, {*labels, *declared}, vet if vetting or config.spec.tagging_columns else None
-    )
+    vet = partial(vet_case, config, vetting) if vetting or config.spec.tagging_columns else None
+    shown = {column for scorer in config.scorers for column in shown_to_judge(scorer)}
+    return Layout(mapping, {**others, **wanted}, {*labels, *declared}, vet, shown)
 
 
-def _vet_groups(scorer: Scorer, cases: CaseTable) -> None:
-    if not isinstance(method := scorer.method, ByCheck) or not (method.check.vet and method.check.group_by):
-        return
-    groups: dict[str, list[int]] = {}
-    for offset, row in cases.with_offsets():
-        if (name := name_in(row.get(method.check.group_by))) and not settled(scorer, row, None):
-            groups.setdefault(name, []).append(offset)
-    for name, offsets in groups.items():
-        cause = f"'{scorer.entry.id}' cannot score the cases whose {method.check.group_by} is '{name}'"
-        group = [case_from_row(cases.at(offset), gold=bool(scorer.entry.reads_gold)) for offset in offsets]
-        with _refusing(cause, "Correct those rows.", cases.place):
-            method.check.vet(group, **method.complete)
+def _supplied(config: Config, system: SystemNeeds) -> set[str]:
+    """The columns that the cases need not have, since the system may give them."""
+    if system.model:
+        return {*OF_THE_SYSTEM, MESSAGES}
+    read = (scorer.column_of(name) for scorer in config.scorers for name in (*scorer.reads, *scorer.entry.fields))
+    return {*OF_THE_SYSTEM, *ATTACHED, *(name.partition(".")[0] for name in read)} - set(OF_THE_TASK)
 
 
-@contextmanager
-def _refusing(cause: str, remedy: str, place: Place) -> Iterator[None]:
-    """A scorer objects to a case with ValueError. Anything else is a fault in its code, and may quote a key."""
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(f"{cause}: {error}", remedy, place) from None
-    except LowmarkError:
-        raise
-    except Exception as error:
-        raise InputError(f"{cause}: it raised {type(error).__name__}: {error}", "Mend the scorer.", place) from None
+def _viewers(scorers: Sequence[Scorer]) -> list[tuple[Judge, Sequence[str]]]:
+    return [
+        (judge, [*shown_to_judge(scorer), *scorer.entry.rubric.columns, MESSAGES])
+        for scorer in scorers
+        for judge in scorer.entry.judges
+        if scorer.entry.rubric
+    ]
 
 
-def _check_mapping(cases: CaseTable, layout: Layout) -> None:
-    for field, column in layout.mapping.items():
-        if column not in cases.found:
-            raise InputError(
-                f"there is no column '{column}' to read as {field}", choices(column, cases.found), cases.place
-            )
-
-
-def _check_columns(
-    config: Config, cases: CaseTable, layout: Layout, judges: bool, others: Mapping[str, str], supplied: Collection[str]
-) -> None:
-    _check_mapping(cases, layout)
-    scorers = active_scorers(config, judges)
-    needed = [*(column for scorer in scorers if not scorer.entry.only_for for column in scorer.reads), *others]
-    check_some_are_tagged(config.spec, cases.filled, cases.place)
-    for scorer in scorers:
-        if scorer.needs_some_gold and not cases.filled & set(GOLD_FIELDS):
-            needed.append("reference")
-        if (rubric := scorer.entry.rubric) and rubric.any_of and not cases.filled & set(rubric.any_of):
-            needed.append(rubric.any_of[0])
-    if any("output" in scorer.reads for scorer in config.scorers):
-        needed.insert(0, "output")
-    for column in (column for column in needed if column not in cases.filled and column not in supplied):
-        state = "is empty in every row" if layout.mapping.get(column, column) in cases.found else "is missing"
-        cause = f"{layout.wanted.get(column, 'a scorer that reads gold')} needs the column '{column}', which {state}"
-        remedy = f"The columns are: {listed(cases.found)}. Name the right one with --map {column}=COLUMN."
-        raise InputError(cause, remedy, cases.place)
+def _unseen_notes(scorers: Sequence[Scorer], cases: CaseTable) -> list[str]:
+    """What a judge does not see, and a user may think that it does."""
+    rubrics, notes = [scorer.entry.rubric for scorer in scorers if scorer.entry.rubric], []
+    if cases.filled.isdisjoint(("input", CONTEXTS, MESSAGES)) and any(not (r.shows or r.optional) for r in rubrics):
+        notes.append("The cases have no input, so the judge saw none. If a column holds it, add --map input=COLUMN.")
+    unseen = (cases.with_images | cases.filled & {"image", "images"}) - {*cases.layout.shown, *FIELDS, MESSAGES}
+    for column in sorted(unseen) if rubrics else ():
+        notes.append(f"No judge sees the column '{column}'. To send its images, add shows: [{column}] to the rubric.")
+    return notes
 
 
 def _is_same(cases: Table, labels: Table) -> bool:

@@ -15,6 +15,7 @@ from lowmark.core.case import case_from_row, repeat_of
 from lowmark.core.combiner import Veto, combine
 from lowmark.core.outcome import SKIPPED, Outcome, Unscored, outcome_from, outcome_json
 from lowmark.core.secrets import redacted_json, secrets
+from lowmark.files.images import ImageStore
 from lowmark.judging.exchange import Call, Question
 from lowmark.judging.llm.budget import Budget
 from lowmark.judging.llm.cache import CacheOption
@@ -48,13 +49,14 @@ class LiveAnswers:
         cache: CacheOption,
         config: Config,
         judges: bool,
+        images: ImageStore,
         budget: Budget | None = None,
         on_miss: OnCacheMiss | None = None,
         unusable: Path | None = None,
         earlier: EarlierReplies | None = None,
     ) -> None:
         is_asked = judges and any(scorer.judges for scorer in config.spec.scorers)
-        self._client = CachingClient(cache, budget, on_miss, unusable, earlier) if is_asked else None
+        self._client = CachingClient(cache, images, budget, on_miss, unusable, earlier) if is_asked else None
 
     def for_case(self, case: CaseRow) -> tuple[Mapping[str, Outcome], Ask]:
         return {}, self._ask
@@ -106,7 +108,7 @@ def score_cases(
 class _Engine:
     def __init__(self, config: Config, cases: CaseStore, judges: bool, answers: Answers, progress: Progress) -> None:
         self._policy, self._total, self._answers, self._progress = config.policy, len(cases), answers, progress
-        self._scorers = active_scorers(config, judges)
+        self._scorers, self._images = active_scorers(config, judges), cases.images
         # Of all scorers, so that a case is a system failure or not whether or not the judges run.
         self._expects_output = any("output" in scorer.reads for scorer in config.scorers)
         self._groups = {
@@ -134,7 +136,7 @@ class _Engine:
             elif name in self._groups:
                 started.outcomes[name] = self._groups[name].outcome(case)
             else:
-                [started.outcomes[name]] = run_check(scorer, scorer.method, [case])
+                [started.outcomes[name]] = run_check(scorer, scorer.method, [case], self._images)
         skips = any(scorer.entry.skip_vetoed for scorer, _ in to_judge)
         if skips and combine(self._policy, started.outcomes, judged=False).vetoes:
             skipped = Unscored(SKIPPED, "a check had vetoed the case, so the judge was not asked")

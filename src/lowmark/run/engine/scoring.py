@@ -3,8 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lowmark.checks.return_values import as_outcome
@@ -13,6 +12,7 @@ from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core import strict_json
 from lowmark.core.case import ATTEMPT, GOLD_FIELDS, case_from_row, repeat_of
 from lowmark.core.combiner import Veto
+from lowmark.core.content import has_output
 from lowmark.core.outcome import (
     MISSING_OUTPUT,
     NOT_APPLICABLE,
@@ -26,7 +26,7 @@ from lowmark.core.outcome import (
 )
 from lowmark.core.scale import lowest
 from lowmark.core.secrets import redacted
-from lowmark.core.text import is_blank
+from lowmark.files.images import ImageStore
 from lowmark.files.table import name_in
 from lowmark.judging.exchange import Call, Plan, Question
 from lowmark.judging.llm.identity import Identity
@@ -53,18 +53,25 @@ def system_failure(row: CaseRow, expects_output: bool) -> Veto | None:
     """A run that only reads scores from columns needs no outputs, but a blank one is still a failure."""
     if failure := ATTEMPT in row and row[ATTEMPT].get("failure"):
         return Veto(None, failure["code"], failure["message"])
-    return _NO_OUTPUT if (expects_output or "output" in row) and is_blank(row.get("output")) else None
+    return _NO_OUTPUT if (expects_output or "output" in row) and not has_output(row) else None
 
 
 def settled(scorer: Scorer, row: CaseRow, failure: Veto | None) -> Outcome | None:
     """The outcome, where the case itself decides it and the scorer need not be asked."""
     if not scorer.entry.applies_to(row):
         return OUT_OF_SCOPE
-    for field in scorer.needs:
-        if field not in row:
-            return Unscored(NOT_APPLICABLE, f"the case has no {field}")
+    try:
+        row = scorer.view(row)
+    except ValueError as error:
+        return Unscored("unreadable_field", str(error))
+    if scorer.needs and (field := scorer.lacks(row, scorer.needs)):
+        return Unscored(NOT_APPLICABLE, f"the case has no {scorer.column_of(field)}")
     if scorer.needs_some_gold and not any(name in row for name in GOLD_FIELDS):
         return Unscored(NOT_APPLICABLE, "the case has no reference or gold")
+    if (own := scorer.entry.fields.get("output")) and not has_output(row):
+        if own.partition(".")[0] in GOLD_FIELDS:
+            return Unscored(NOT_APPLICABLE, f"the case has no {own}")
+        failure = failure or Veto(None, MISSING_OUTPUT, f"The output has no {own}.")
     if failure:
         measures = {name: Unscored(failure.code) for name in scorer.entry.measures if not name.endswith("/*")}
         missed = scorer.missed(case_from_row(row, gold=bool(scorer.entry.reads_gold)))
@@ -75,11 +82,11 @@ def settled(scorer: Scorer, row: CaseRow, failure: Veto | None) -> Outcome | Non
     return None
 
 
-def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow]) -> list[Outcome]:
+def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow], images: ImageStore) -> list[Outcome]:
     """An outcome for each row. There is one row unless the check takes groups."""
     check, entry = method.check, scorer.entry
     # A user's function gets copies, so that changing a case cannot change what the next scorer sees.
-    cases = [case_from_row(row if check.is_built_in else deepcopy(row), gold=bool(entry.reads_gold)) for row in rows]
+    cases = [scorer.case(row if check.is_built_in else images.inlined(row)) for row in rows]
     try:
         returned = (
             list(check.function(cases, **method.options))
@@ -93,7 +100,20 @@ def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow]) -> list[
             strict_json.line([outcome_json(outcome) for outcome in outcomes])
     except (Exception, SystemExit) as error:
         return [Unscored("check_error", redacted(f"{type(error).__name__}: {error}")[:500])] * len(rows)
-    return outcomes
+    return [_in_own_columns(outcome, entry.fields) for outcome in outcomes] if entry.fields else outcomes
+
+
+def _in_own_columns(outcome: Outcome, fields: Mapping[str, str]) -> Outcome:
+    """Evidence names the columns that a scorer's `fields` stand for."""
+    if not isinstance(outcome, Scored) or not fields:
+        return outcome
+    findings = [
+        replace(
+            finding, evidence=[replace(span, field=fields.get(span.field, span.field)) for span in finding.evidence]
+        )
+        for finding in outcome.findings
+    ]
+    return replace(outcome, findings=findings)
 
 
 class Groups:
@@ -112,7 +132,7 @@ class Groups:
             return Unscored(NOT_APPLICABLE, f"the case has no {self._method.check.group_by}")
         if row["id"] not in self._waiting:
             rows = [self._cases.at(offset) for offset in self._offsets.pop((group, repeat_of(row)))]
-            outcomes = run_check(self._scorer, self._method, rows)
+            outcomes = run_check(self._scorer, self._method, rows, self._cases.images)
             self._waiting.update(zip((member["id"] for member in rows), outcomes, strict=True))
         return self._waiting.pop(row["id"])
 
@@ -126,7 +146,7 @@ async def run_judges(ask: Ask, judges: Sequence[tuple[Scorer, ByJudge]], row: Ca
 
 
 async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) -> Judged:
-    case = case_from_row(row, gold=bool(scorer.entry.reads_gold))
+    case = scorer.case(row)
     try:
         plans = [member.plan(case) for member in method.members]
     except TemplateError as fault:
@@ -144,7 +164,8 @@ async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) ->
     # A task costs more than a cached reply does.
     answers = iter(await asyncio.gather(*asking) if len(asking) != 1 else [await asking[0]])
     sampled = [Sample(of, _concluded(plan, [next(answers) for _ in plan.questions])) for of, plan in samples]
-    return Judged(reduced(sampled, scorer.entry.scale, scorer.entry.reduce), calls)
+    outcome = reduced(sampled, scorer.entry.scale, scorer.entry.reduce)
+    return Judged(_in_own_columns(outcome, scorer.entry.fields), calls)
 
 
 def _concluded(plan: Plan, answers: Sequence[Outcome]) -> Outcome:

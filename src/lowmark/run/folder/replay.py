@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 from itertools import groupby
 from typing import Any
 
-from lowmark.core.case import repeat_of
+from lowmark.core.case import CONTENT, repeat_of
+from lowmark.core.conversation import conversation_in
 from lowmark.core.outcome import Outcome, Scored, Unscored, outcome_from
 from lowmark.judging.exchange import Call, Question, Reply
 from lowmark.judging.llm.errors import CASE_SPECIFIC, RETRYABLE
 from lowmark.judging.llm.identity import Identity
-from lowmark.judging.rubrics.prompter import is_conversation
 from lowmark.run.engine.manifest import endpoints_digest
 from lowmark.run.engine.scoring import Ask, CaseRow
 from lowmark.run.folder.reading import read_rows
@@ -43,8 +43,9 @@ class Replay:
             rows, self._next = self._next[1], next(self._replies, None)
         last: dict[tuple[str, int], Mapping[str, Any]] = {(row["scorer"], row["question"]): row for row in rows}
         asked: Counter[str] = Counter()
-        # lowmark 0.1 showed some judges a conversation as its JSON, so that question cannot be made again.
-        checks_keys = self.checks_keys and not (self._is_first_format and any(map(is_conversation, case.values())))
+        # lowmark 0.1 showed judges a conversation or a list of passages as JSON, so that question cannot be made again.
+        is_typed = not case.keys().isdisjoint(CONTENT) or any(map(conversation_in, case.values()))
+        checks_keys = self.checks_keys and not (self._is_first_format and is_typed)
 
         def answer(scorer: str, identity: Identity, question: Question, repeat: int) -> Outcome:
             row, outcome = last.get((scorer, asked[scorer])), None

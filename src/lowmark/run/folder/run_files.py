@@ -10,9 +10,10 @@ from typing import Any
 from lowmark.config.metric_functions import MetricFunction
 from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import Spec
-from lowmark.core.case import as_posed
+from lowmark.core.case import task_of
 from lowmark.core.digest import digest
 from lowmark.core.errors import Place
+from lowmark.files.images import ImageStore
 from lowmark.files.table import name_in
 from lowmark.run.data.holdout import Holdout
 from lowmark.run.data.label_matrix import label_matrices
@@ -36,7 +37,7 @@ MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, Assert
 
 class RunFiles:
     def __init__(self, folder: Path, *, first_run_only: bool = False) -> None:
-        self.folder, self.manifest = folder, read_finished(folder)
+        self.folder, self.manifest, self.images = folder, read_finished(folder), ImageStore(folder)
         with self.reading():
             self.spec = Spec.model_validate(self.manifest["config"])
             self.runs: int = self.manifest["system"].get("runs", 1)
@@ -136,4 +137,4 @@ class RunFiles:
 
 
 def inputs_digest(cases: Iterable[Mapping[str, Any]]) -> dict[str, str]:
-    return {case["id"]: digest(as_posed(case))[:32] for case in cases}
+    return {case["id"]: digest(task_of(case))[:32] for case in cases}

@@ -10,6 +10,8 @@ from filelock import FileLock, Timeout
 
 from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
+from lowmark.files.images import FOLDER as IMAGES
+from lowmark.files.images import ImageStore
 from lowmark.run.folder.earlier_replies import EarlierRun
 from lowmark.run.folder.reading import FORMAT, MANIFEST, STUDIES, read_document, read_manifest
 from lowmark.run.folder.signing import SIGNATURE, file_digests, seal_of
@@ -41,6 +43,10 @@ class RunWriter:
 
     def add(self, name: str, row: Mapping[str, Any]) -> None:
         self.file(name).write(strict_json.line(row))
+
+    def keep(self, images: ImageStore) -> None:
+        """Each is named by its digest, so none replaces another."""
+        images.move_to(self._folder)
 
     def journal(self) -> IO[bytes]:
         """A file for a system's attempts, which outlasts a run that is stopped."""
@@ -136,7 +142,7 @@ def _earlier_run(folder: Path, manifest: Mapping[str, Any]) -> dict[str, Any] | 
         raise InputError("this folder is not empty, and holds no run", "Choose a new or empty folder for --out.", place)
     earlier = read_manifest(folder)
     # A run that stopped left only its manifest, with its replies in the cache. A mended config may reuse the folder.
-    if held == {MANIFEST} and not earlier["complete"]:
+    if held <= {MANIFEST, IMAGES} and not earlier["complete"]:
         return earlier
     old, new = current_digests(earlier), manifest["digests"]
     is_same_system = all(old.get(key) == new.get(key) for key in ("given", "system"))

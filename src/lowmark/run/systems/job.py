@@ -7,17 +7,28 @@ from typing import Any
 
 from lowmark.config.metric_names import USED
 from lowmark.core import strict_json
-from lowmark.core.case import ATTACHED, ATTEMPT, GOLD_FIELDS, OF_THE_SYSTEM, as_posed
+from lowmark.core.case import ANSWER_KEY, ATTACHED, ATTEMPT, OF_THE_SYSTEM, as_posed
+from lowmark.core.content import CONTEXTS, MESSAGES
+from lowmark.core.conversation import ASSISTANT, USER, written_messages
 from lowmark.core.errors import InputError
+from lowmark.core.json_paths import cell_at
+from lowmark.core.outcome import MALFORMED_OUTPUT
 from lowmark.core.secrets import redacted
 from lowmark.core.text import is_blank
+from lowmark.judging.llm.settings import Judge
+from lowmark.run.data.cases import CaseTable
+from lowmark.run.data.column_names import implied_mapping
 
 CRASH = "system_crash"
-_WITHHELD = (*GOLD_FIELDS, "criteria", "baseline", *OF_THE_SYSTEM)
+_OF_RETRIEVAL = (CONTEXTS, "retrieved_contexts", "retrieval_context")
+_WITHHELD = (*ANSWER_KEY, *OF_THE_SYSTEM)
 
 Job = dict[str, Any]
 Attempt = dict[str, Any]
-"""An `output` with what is attached to it, or a `failure`; and its `seconds`, `peak_memory_mb`, tokens and `cost`."""
+"""An `output` with what is attached to it and any other `columns`, or a `failure`.
+
+Beside that stand its `seconds`, `peak_memory_mb`, tokens and `cost`.
+"""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,7 @@ class System:
     load_seconds: float = 0
     stop: Callable[[], None] = lambda: None
     """Ends the attempts that are under way."""
+    model: Judge | None = None
 
 
 def check_seen(columns: Sequence[str]) -> None:
@@ -54,23 +66,48 @@ def failed(code: str, message: str) -> Attempt:
 
 
 def unpacked(returned: Any) -> Attempt:
-    """An object with `output`, and beside it only what may be attached, is an envelope. All else is an output."""
+    """An object with `output` or a transcript is an envelope, whose other keys are columns. All else is an output."""
     value = returned
-    if isinstance(returned, str) and '"output"' in returned:
+    if isinstance(returned, str) and any(f'"{key}"' in returned for key in ("output", MESSAGES, *_OF_RETRIEVAL)):
         with suppress(ValueError):
             value = strict_json.in_cell(returned)
-    if not (isinstance(value, dict) and "output" in value and set(value) <= {"output", "usage", *ATTACHED}):
+    if not isinstance(value, dict) or written_messages(value, ASSISTANT):
+        return {"output": returned}
+    value = under_own_names(value) if not value.keys().isdisjoint(_OF_RETRIEVAL) else value
+    if "output" not in value and not written_messages(value.get(MESSAGES), USER):
         return {"output": returned}
     usage = value["usage"] if isinstance(value.get("usage"), dict) else {}
     used = {name: usage[name] for name in USED if type(usage.get(name)) in (int, float) and usage[name] >= 0}
-    return {name: part for name, part in value.items() if name != "usage"} | used
+    return attempt_of({name: part for name, part in value.items() if name != "usage"}) | used
 
 
-def answered(row: Mapping[str, Any], repeat: int, attempt: Attempt) -> dict[str, Any]:
-    """A case with this attempt's output in place of any that it had."""
-    record: dict[str, Any] = {
-        "repeat": repeat,
-        **{key: attempt[key] for key in ("failure", "changed_files") if key in attempt},
-    }
-    attached: dict[str, Any] = {name: attempt[name] for name in ATTACHED if not is_blank(attempt.get(name))}
-    return {**as_posed(row), "output": attempt.get("output"), **attached, ATTEMPT: record}
+def under_own_names(cells: Mapping[str, Any]) -> dict[str, Any]:
+    """What a system gave, under another tool's names. It is an answer, so it is taken as being to a question."""
+    names = {column: field for field, column in implied_mapping({"question": None, **cells}, ("input",)).items()}
+    return {names.get(name, name): cell for name, cell in cells.items()}
+
+
+def attempt_of(cells: Mapping[str, Any]) -> Attempt:
+    """Other columns stand apart, so that one called `seconds` or `failure` is not taken for a measurement."""
+    others = {name: cell for name, cell in cells.items() if name not in ("output", *ATTACHED) and not is_blank(cell)}
+    return {name: cells[name] for name in ("output", *ATTACHED) if name in cells} | (
+        {"columns": others} if others else {}
+    )
+
+
+def answered(cases: CaseTable, row: Mapping[str, Any], repeat: int, attempt: Attempt) -> dict[str, Any]:
+    """One of the `cases`, with this attempt's output and columns in place of any that it had."""
+    record: dict[str, Any] = {"repeat": repeat, **{k: attempt[k] for k in ("failure", "changed_files") if k in attempt}}
+    layout, given = cases.layout, attempt.get("columns", {})
+    own = {field: cell for field, column in layout.mapping.items() if (cell := cell_at(given, column)) is not None}
+    own = {name: cell for name, cell in given.items() if name not in layout.mapping.values()} | own
+    own = {name: cell for name, cell in own.items() if layout.may_come_from_a_system(name)}
+    if columns := sorted(own.keys() - {"output", *ATTACHED}):
+        record["columns"] = columns
+    own |= {name: attempt[name] for name in ATTACHED if not is_blank(attempt.get(name))}
+    try:
+        case = cases.content.read({**as_posed(row), **own, "output": attempt.get("output")})
+    except ValueError as error:
+        case = {**as_posed(row), "output": None}
+        record |= failed(MALFORMED_OUTPUT, f"What the system gave is not usable: {error}.")
+    return case | {ATTEMPT: record}

@@ -9,14 +9,14 @@ from typing import IO, Any
 
 from lowmark.config.metric_names import USED
 from lowmark.core import strict_json
-from lowmark.run.data.case_store import CaseStore
+from lowmark.run.data.cases import CaseTable
 from lowmark.run.systems.job import Attempt, Job, System, answered, job_of
 
 _MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason", "model")
 
 
 class Journal:
-    def __init__(self, file: IO[bytes], cases: CaseStore, runs: int) -> None:
+    def __init__(self, file: IO[bytes], cases: CaseTable, runs: int) -> None:
         self._file, self._cases, self._runs = file, cases, runs
         self._offsets: dict[tuple[str, int], int] = {}
         self._end = file.seek(0)
@@ -33,6 +33,7 @@ class Journal:
 
     def fill(self, system: System, sees: Sequence[str], progress: Callable[[int, int], None]) -> None:
         jobs = (job_of(row, repeat, sees) for repeat, row in self._each() if (row["id"], repeat) not in self._offsets)
+        jobs = (self._cases.images.inlined(job) for job in jobs)
         with closing(_attempts(system, jobs)) as attempts:
             for key, attempt in attempts:
                 line = strict_json.line({"id": key[0], "repeat": key[1], **attempt}).encode()
@@ -42,7 +43,7 @@ class Journal:
                 progress(len(self._offsets), self._runs * len(self._cases))
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        return (answered(row, repeat, self._attempt(row, repeat)) for repeat, row in self._each())
+        return (answered(self._cases, row, repeat, self._attempt(row, repeat)) for repeat, row in self._each())
 
     def measurements(self) -> Iterator[dict[str, Any]]:
         for repeat, row in self._each():

@@ -1,17 +1,22 @@
 """A litellm model as the system. It takes a judge's rate limit and retries, and never its cache."""
 
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from itertools import pairwise
+from typing import Any
 
+from lowmark.config.metric_names import USED
+from lowmark.core.content import MESSAGES, TOOL_CALLS, as_messages, field_text, images_in
+from lowmark.core.conversation import ASSISTANT, USER, conversation_in, read_messages
 from lowmark.core.errors import BudgetError, InputError, JudgeError
 from lowmark.core.outcome import Scored, Unscored
-from lowmark.core.text import as_text
-from lowmark.judging.exchange import Call, Messages, Question, Reply
+from lowmark.judging.exchange import Call, Messages, Question, Reply, with_images
 from lowmark.judging.llm.budget import Budget
 from lowmark.judging.llm.event_loop import submit
 from lowmark.judging.llm.retry import RetryingClient
 from lowmark.judging.llm.settings import Judge
-from lowmark.judging.rubrics.prompter import is_conversation
 from lowmark.judging.rubrics.templates import Template, TemplateError
+from lowmark.run.metrics.types import total
 from lowmark.run.systems.job import CRASH, Attempt, Job, System, check_seen, failed
 
 _MOST_THREADS = 256
@@ -30,40 +35,48 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
     sender = RetryingClient(model, budget)
     waiting: set[Future[Reply | Unscored]] = set()
 
-    def messages(job: Job) -> Messages:
-        if template:
-            return template.render(
-                {name: "" if job.get(name) is None else as_text(job[name]) for name in template.variables}
-            )
-        return (
-            job["input"]
-            if is_conversation(job["input"])
-            else [{"role": "user", "content": as_text(job["input"] or "")}]
-        )
-
-    def attempt(job: Job) -> Attempt:
-        calls: list[Call] = []
+    def prompt(job: Job, turn: Any) -> Messages:
+        assert template
+        values = {name: turn if name == "input" else job.get(name) for name in template.variables}
+        texts = {name: "" if value is None else field_text(name, value) for name, value in values.items()}
         try:
-            waiting.add(future := submit(sender.send(Question(messages(job), lambda reply: Scored(0)), "", calls)))
-            reply = future.result()
-            waiting.discard(future)
+            return with_images(template.render(texts), (image for v in values.values() for image in images_in(v)))
         except TemplateError as fault:
             raise InputError(f"the system's prompt, on case {job['id']}: {fault}", "Correct the prompt.") from None
+
+    def ask(messages: Messages, calls: list[Call]) -> Reply | Unscored:
+        waiting.add(future := submit(sender.send(Question(messages, lambda reply: Scored(0)), "", calls)))
+        try:
+            return future.result()
         except BudgetError:
             raise
         except JudgeError as error:
             remedy = error.remedy.partition("\n")[0].replace("--judge", "--model").partition(", or run the checks")[0]
             raise JudgeError(error.cause.replace("the judge", "the system's model", 1), remedy) from None
-        if isinstance(reply, Unscored):
-            return failed(CRASH, f"The model gave no reply ({reply.reason}): {reply.detail}")
-        used = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens, "cost": reply.cost}
-        return {
-            "output": reply.content,
-            "seconds": calls[-1].seconds,
-            "finish_reason": reply.finish_reason,
-            "model": reply.model,
-            **used,
-        }
+        finally:
+            waiting.discard(future)
+
+    def attempt(job: Job) -> Attempt:
+        sent: list[Mapping[str, Any]] = []
+        transcript: list[Any] = []
+        answers: list[Call] = []
+        for turn in (turns := _turns(job["input"], takes_lists=not template)):
+            asked = [sent_form for message in read_messages(as_messages(turn)) for sent_form in message.json()]
+            sent += (prompt(job, turn)[-1:] if sent else prompt(job, turn)) if template else asked
+            calls: list[Call] = []
+            if isinstance(reply := ask(list(sent), calls), Unscored):
+                return failed(CRASH, f"The model gave no reply ({reply.reason}): {reply.detail}")
+            answer = {"role": ASSISTANT, "content": reply.content or ""}
+            # No tool is run, so a call is recorded and is not sent back.
+            transcript += [*as_messages(turn), answer | ({TOOL_CALLS: reply.tool_calls} if reply.tool_calls else {})]
+            sent.append(answer)
+            answers.append(calls[-1])
+        given = (
+            {MESSAGES: transcript}
+            if len(turns) > 1
+            else {"output": transcript[-1] if TOOL_CALLS in transcript[-1] else transcript[-1]["content"] or None}
+        )
+        return given | _measured(answers)
 
     def stop() -> None:
         for future in list(waiting):
@@ -73,4 +86,25 @@ def model_system(model: Judge, jobs: int | None, budget: Budget) -> System:
         "source": "model",
         **model.model_dump(include={"model", "api_base", "params", "prompt"}, exclude_none=True),
     }
-    return System(described, attempt, min(jobs or model.concurrency, _MOST_THREADS), sees, stop=stop)
+    return System(described, attempt, min(jobs or model.concurrency, _MOST_THREADS), sees, stop=stop, model=model)
+
+
+def _turns(given: Any, takes_lists: bool) -> list[Any]:
+    """The input of each request. The user's turns that have no answers between them are played one at a time."""
+    if takes_lists and isinstance(given, list) and given and all(isinstance(turn, str) for turn in given):
+        return given
+    if not (conversation := conversation_in(given)) or not conversation.is_unanswered_turns:
+        return [given or ""]
+    ends = [index + 1 for index, message in enumerate(conversation) if message.role == USER]
+    return [given[start:end] for start, end in pairwise([0, *ends])]
+
+
+def _measured(calls: Sequence[Call]) -> Attempt:
+    replies = [call.reply for call in calls if call.reply]
+    reasons = [reply.finish_reason for reply in replies]
+    return {
+        "seconds": sum(call.seconds for call in calls),
+        "finish_reason": "length" if "length" in reasons else reasons[-1],
+        "model": replies[-1].model,
+        **{name: total(getattr(reply, name) for reply in replies) for name in USED},
+    }

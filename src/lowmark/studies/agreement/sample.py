@@ -12,9 +12,10 @@ import numpy as np
 from lowmark import stats
 from lowmark.config.schema import HUMAN, Spec
 from lowmark.core.case import GOLD_FIELDS
+from lowmark.core.content import has_output
 from lowmark.core.digest import text_digest
 from lowmark.core.errors import InputError, Place, counted
-from lowmark.core.text import is_blank
+from lowmark.core.shown_fields import shown_fields, shown_texts
 from lowmark.files.encoding import unreadable
 from lowmark.files.formula_escaping import inert_cell
 from lowmark.files.writing import write_whole
@@ -31,9 +32,9 @@ _LEAST_PILOT = 30
 
 def draw_sample(subject: Subject, labelled: Mask, spec: Spec, size: int, seed: int, path: Path) -> dict[str, Any]:
     """The next `size` unlabelled cases of one seeded order, so that a second sheet extends the first at random."""
-    has_output = np.array([not is_blank(case.get("output", "absent")) for case in subject.cases()])
+    can_be_rated = np.array(["output" not in case or has_output(case) for case in subject.cases()])
     order = np.argsort(lots("sample", seed, subject.ids))
-    chosen = dict.fromkeys(subject.ids[row] for row in order[(has_output & ~labelled)[order]][:size])
+    chosen = dict.fromkeys(subject.ids[row] for row in order[(can_be_rated & ~labelled)[order]][:size])
     if not chosen:
         raise InputError("every case is labelled already", "Score more cases to draw from.")
     cases = {case["id"]: case for case in subject.cases() if case["id"] in chosen}
@@ -62,12 +63,14 @@ def write_sheet(
     rater: str = "",
 ) -> Path:
     """Each row is the id to show, and a case."""
-    shown = [column for column in columns if any(column in case for _, case in rows)]
+    fields = [shown_texts(shown_fields(case, columns)) for _, case in rows]
+    filled = {name for each in fields for name in each}
+    shown = list(shown_fields(dict.fromkeys(filled), columns))
     sheet = io.StringIO()
     writer = csv.writer(sheet)
     writer.writerow(["id", *shown, "scale", *["rater"] * bool(rater), "level", "comment", "output_digest"])
-    for name, case in rows:
-        texts, digest = [name, *map(case.get, shown)], f"sha256:{text_digest(case.get('output'))}"
+    for (name, case), own in zip(rows, fields, strict=True):
+        texts, digest = [name, *map(own.get, shown)], f"sha256:{text_digest(case.get('output'))}"
         writer.writerows(map(inert_cell, [*texts, scale, *[rater] * bool(rater), "", "", digest]) for scale in scales)
     # The byte-order mark makes Excel read UTF-8.
     return _written(path, "\ufeff" + sheet.getvalue())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from lowmark.core.text import sentences
+from lowmark.core.words import sentences
 from lowmark.files.yaml_tree import read_yaml
 
 _FLAGS = re.IGNORECASE
