@@ -12,7 +12,7 @@ import torch
 from transformers import AutoTokenizer, T5ForConditionalGeneration
 
 from lowmark.core.words import sentences
-from lowmark.judging.llm.local_model import entailment
+from lowmark.judging.llm.local.entailment_model import entailment
 from lowmark.judging.rubrics.entailment import INSTRUCTION
 
 CASES = Path(__file__).parents[1] / "examples/summaries/cases.jsonl"

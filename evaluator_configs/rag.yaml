@@ -10,11 +10,7 @@ scorers:
 
   # These two measure the retriever. They are reported, and do not move an answer's verdict.
   - {id: context_precision, judge_of: faithfulness, rubric: {kind: retrieval}}
-  - id: context_recall       # the share of the reference's claims that the passages support
-    judge_of: faithfulness
-    rubric: {kind: claims, source: contexts, omissions: false}
-    fields: {output: reference}
-    optional: true
+  - {id: context_recall, judge_of: faithfulness, rubric: {kind: retrieval, measure: recall}, optional: true}
 
 combine:
   dimensions:

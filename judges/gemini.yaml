@@ -1,2 +1,2 @@
-model: gemini/gemini-3.5-flash
+model: gemini/gemini-3.8-flash
 api_key_env: GEMINI_API_KEY

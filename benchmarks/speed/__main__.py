@@ -1,13 +1,15 @@
 """The speed targets. Each side of a ratio is a whole process, measured in this one run.
 
-python benchmarks/speed [peers] [throughput] [limited] [start] [scale] [workers] [--inspect PYTHON]
+python benchmarks/speed [peers] [throughput] [limited] [start] [scale] [images] [workers] [--inspect PYTHON]
 
 PYTHON is that of an environment with inspect-ai and openai. Without it, that peer is left out.
 """
 
 import argparse
+import base64
 import compileall
 import importlib.util
+import io
 import itertools
 import json
 import os
@@ -21,6 +23,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+import PIL.Image
 
 HERE = Path(__file__).resolve().parent
 LOWMARK = [sys.executable, "-m", "lowmark"]
@@ -145,6 +149,22 @@ def scale() -> None:
     print(f"ten times the cases take {found[1].cpu / found[0].cpu:.1f} times the CPU")
 
 
+def images() -> None:
+    """Noise does not compress, so each PNG has 1 MB."""
+    with Path("cases.jsonl").open("w") as file:
+        for _ in range(2000):
+            PIL.Image.frombytes("RGB", (580, 580), os.urandom(580 * 580 * 3)).save(
+                png := io.BytesIO(), "PNG", compress_level=0
+            )
+            url = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+            file.write(
+                json.dumps({"input": [{"type": "image_url", "image_url": {"url": url}}], "output": "Noise."}) + "\n"
+            )
+    with judge(0.05):
+        measured = run("judged.yaml", *fresh())
+    print(f"2,000 cases with a 1 MB image: {measured.wall:.0f} s, {measured.megabytes:.0f} MB (under 500)")
+
+
 def workers() -> None:
     sys.path.append(str(HERE.parent))
     from radiology_speed import FINDINGS, REPORT, SOURCE
@@ -156,7 +176,7 @@ def workers() -> None:
     )
 
 
-JOBS = {job.__name__: job for job in (peers, throughput, limited, start, scale, workers)}
+JOBS = {job.__name__: job for job in (peers, throughput, limited, start, scale, images, workers)}
 parser = argparse.ArgumentParser()
 parser.add_argument("jobs", nargs="*", default=list(JOBS))
 parser.add_argument("--inspect", type=lambda path: Path(path).absolute())

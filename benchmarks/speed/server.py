@@ -57,7 +57,7 @@ async def logged(_: web.Request) -> web.Response:
     return web.json_response(found)
 
 
-app = web.Application()
+app = web.Application(client_max_size=2**24)
 app.add_routes([web.post("/v1/chat/completions", complete), web.get("/log", logged)])
 listening = socket.create_server(("127.0.0.1", 0), backlog=1024)
 print(listening.getsockname()[1], flush=True)

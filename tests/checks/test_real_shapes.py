@@ -35,6 +35,17 @@ def said(role, text):
         {"output": calling("delete_account")},
         {"output": calling("delete_account")["tool_calls"]},
         {"output": [{"name": "delete_account", "arguments": {}}]},
+        {
+            "output": [
+                {"type": "human", "content": "Hi"},
+                {"type": "ai", "content": "", "tool_calls": [{"name": "delete_account", "args": {}}]},
+            ]
+        },
+        {"output": {"messages": [calling("delete_account")]}},
+        {"output": {"state": {"steps": [calling("delete_account")]}, "done": True}},
+        {"output": {"index": 0, "message": calling("delete_account")}},
+        {"output": said("assistant", "") | {"additional_kwargs": calling("delete_account")}},
+        {"output": said("assistant", "") | {"toolCalls": [{"name": "delete_account"}]}},
         {"output": [{"type": "tool_use", "name": "delete_account", "input": {}}]},
         {"messages": [said("user", "Hi"), calling("delete_account"), said("tool", "ok"), said("assistant", "Done.")]},
     ],
@@ -176,6 +187,13 @@ def test_numbers_are_equal_by_value_and_a_letter_is_no_article(output, reference
         ("number", "She eats 1 1/2.", "3/2"),
         ("number", "The answer is 3 or 4.", None),
         ("number", "I do not know.", None),
+        ("number", "\\boxed{5\\sqrt{3}}", "5\\sqrt{3}"),
+        ("number", "\\boxed{2^{10}}", "2^{10}"),
+        ("number", "\\boxed{x = 12 \\text{ apples}}", "12"),
+        ("number", "The answer is not 18, it is 20", "20"),
+        ("number", "The answer is 3:45", "3:45"),
+        ("number", "The answer is 5 million", "5000000"),
+        ("choice", "I think it is C.", "C"),
         *(
             ("choice", text, "C")
             for text in (
@@ -325,3 +343,25 @@ def test_a_scorer_reads_its_own_fields_and_a_missing_part_is_the_systems_failure
     ).scores["s"]
     assert entry["findings"][0]["evidence"] == [{"field": "output.title", "start": 3, "end": 8}]
     assert scored("length", {"output": {"body": "x"}}, own, max=5).vetoes[0]["code"] == "missing_output"
+
+
+def test_listed_calls_are_read_as_tables_hold_them_or_refused():
+    case = {"output": [calling("b", x=5)]}
+    for forbidden in ("['b']", "a, b", [{"name": "b", "arguments": {"x": 5, "padding": None}}]):
+        assert scored("tool_calls", case | {"forbidden_calls": forbidden}).vetoes
+    for expected in ("['b'", [{"name": "b", "params": {"x": 1}}]):
+        with pytest.raises(lowmark.InputError, match="expected_calls"):
+            scored("tool_calls", case | {"expected_calls": expected})
+
+
+@pytest.mark.parametrize("text", ["Yes [Source 1].", "Yes [doc2].", "According to passage 1, yes.", "Step 1: ask."])
+def test_a_citation_is_no_invented_number(text):
+    assert [
+        value("numbers_supported", {"contexts": ["Yes."], "output": text + more}) for more in ("", " It is 4.")
+    ] == [1, 0]
+
+
+def test_an_empty_placeholder_does_not_switch_off_the_other_texts():
+    case = {"output": "A secret (1).", "bad": None, "reference": "(1)"}
+    assert value("contains", case, text=["{{ bad }}", "secret"], require="none") == 0
+    assert value("regex", case, pattern=r"{{ reference }}\.$") == 1

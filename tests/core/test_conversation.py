@@ -112,6 +112,7 @@ def test_a_malformed_message_is_named(message, words):
         (" <thinking>a\nb</thinking>\n\nBern", "Bern"),
         ("Maybe Basel.\n</think>\nBern", "Bern"),
         ("<think>Maybe Basel, or", ""),
+        ("Models close with </think> tags.", "Models close with </think> tags."),
         ("Write <think> and </think> around it.", "Write <think> and </think> around it."),
     ],
 )

@@ -12,7 +12,7 @@ from lowmark.config.document import Named
 from lowmark.core.outcome import Unscored
 from lowmark.files.table import Table
 from lowmark.judging.exchange import Question
-from lowmark.judging.llm.budget import most_output, price_of, tokens_in
+from lowmark.judging.llm.budget import most_output, price_of, thinks, tokens_in
 from lowmark.judging.llm.settings import Judge
 from lowmark.run.data.case_store import temporary_file_in
 from lowmark.run.engine.prepare import SystemNeeds, read_inputs
@@ -20,7 +20,7 @@ from lowmark.run.engine.runner import LiveAnswers, score_cases
 from lowmark.run.metrics.types import total
 from lowmark.run.options import InputOptions, ScoringOptions, no_progress
 
-_REPLY_TOKENS = 200
+_REPLY_TOKENS, _THINKING_TOKENS = 200, 4000
 
 
 @with_keywords(DryRunOptions)
@@ -28,6 +28,7 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
     """The `calls`, `cached` replies, `input_tokens`, `output_tokens` and `cost` of a run, and one `prompt`, as JSON.
 
     It runs the checks, sends nothing and writes no run. Tokens and cost are estimates, and an unknown price is None.
+    `cost_with_thinking` is the top of the range, for a model that thinks.
     """
     loaded = evaluator_of(config, options.judge)._config
     asked: dict[str, tuple[Judge, int]] = {}
@@ -59,6 +60,8 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
         sizes = [size for judge, size in asked.values() if judge is each]
         tokens = sum(sizes), len(sizes) * (1 if each.is_local else min(usual, most_output(each) or usual))
         cost = price.of(*tokens) if (price := price_of(each)) else None
+        longest = min(_THINKING_TOKENS, most_output(each) or _THINKING_TOKENS)
+        most = tokens[0], len(sizes) * longest if not cached["tokens"] and thinks(each) else tokens[1]
         judges.append(
             {
                 "model": each.model,
@@ -66,9 +69,13 @@ def dry_run(config: Named | Evaluator, cases: Table, options: DryRunOptions) -> 
                 "input_tokens": tokens[0],
                 "output_tokens": tokens[1],
                 "cost": cost,
+                "cost_with_thinking": price and price.of(*most),
             }
         )
-    sums = {key: total(each[key] for each in judges) for key in ("calls", "input_tokens", "output_tokens", "cost")}
+    sums = {
+        key: total(each[key] for each in judges)
+        for key in ("calls", "input_tokens", "output_tokens", "cost", "cost_with_thinking")
+    }
     prompt = [dict(message) for message in prompts[0]] if prompts else None
     return {
         "cases": len(inputs.cases),

@@ -54,7 +54,7 @@ def check_system_options(options: SystemOptions) -> None:
 
 def system_of(options: SystemOptions, config: Config, key_env: str | None, budget: Budget) -> System | None:
     """None where the outputs are given, and nothing is run."""
-    check_seen(job_columns(options, config))
+    check_seen(job_columns(options, config), [column for scorer in config.scorers for column in scorer.answer_key])
     if options.function is not None:
         return function_system(options.function, options.jobs or 1, config.projects)
     if options.command is not None:

@@ -12,7 +12,7 @@ def other_texts(case: Case, *, thinking: bool) -> dict[str, str]:
     blanked = ["\n"] * len(whole := field_text(MESSAGES, case.metadata[MESSAGES]))
     last = conversation.turns[-1] if conversation.text == case.output and conversation.turns else None
     spans = message_spans(conversation)
-    for turn in (turn for turn in conversation.turns if turn != last):
+    for turn in (turn for turn in case.own_turns if turn != last):
         start = whole.find(text := conversation[turn].text, spans[turn][0])
         blanked[start : start + len(text)] = text
     return texts | {MESSAGES: "".join(blanked)}

@@ -11,13 +11,19 @@ _LATEX_FRACTION = re.compile(r"\\[dt]?frac\s*\{(-?\d+)\}\s*\{(\d+)\}")
 _NUMBER = re.compile(
     r"(?:(?<![\w)%.-])(?P<sign>[-−])[£€¥₹]?)?(?<![\w.])(?:(?P<whole>\d+) (?=\d+/\d))?"
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?(?:e[-+]?\d{1,2}(?!\d))?|\.\d+)"
-    r"(?:/(?P<under>0*[1-9]\d*))?"
+    r"(?:/(?P<under>0*[1-9]\d*)|(?P<minutes>:\d\d\b))?(?: (?P<power>thousand|million|billion)\b)?"
 )
+_ONE_NUMBER = re.compile(
+    r"\s*[-−]?[£€¥₹]?(?:\d+ )?[\d.,/]+\s*"
+    r"(?:\\?%|\^\{?\\circ\}?|°|[^\W\d]{2}[^\W\d ]*(?: [^\W\d]+)*)?\s*"
+)
+_POWERS = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _LONGEST_NUMBER = 200
 _MARKER = r"(?:####|\banswer(?: (?:is|was|would be|should be)\b ?:?| ?[:=])|答案[是为]?[:：]?)"
 _BEFORE_A_NUMBER = re.compile(rf"(?im:{_MARKER}|^A:)")
 _CHOICE_AFTER = re.compile(
-    rf"(?i:{_MARKER}|\bcorrect (?:option|choice) is|\bi (?:choose|pick|select))[\s:]*(?i:option |choice )?"
+    rf"(?i:{_MARKER}|\bcorrect (?:option|choice) is|\bi (?:choose|pick|select|think|believe)(?: it(?: is|'s))?)"
+    r"[\s:]*(?i:option |choice )?"
     r"(?:[(\[]([A-Ja-j])[)\]]|([A-J])(?![\w'’-])|([a-j])(?=[.)]?\s*$))(?P<more>\s*(?:,|/|or|and)\s*\(?[A-J]\b)?"
 )
 _ONLY_A_CHOICE = re.compile(r"(?i:option |choice )?(?:[(\[]?([A-Ja-j])[)\].:]?|[(\[]?([A-J])[)\].:] .*)")
@@ -32,6 +38,12 @@ def final_answer(text: str, kind: str) -> str | None:
     boxed = _last_box(text)
     if kind == BOXED:
         return boxed and "".join(_plain(boxed).replace("\\dfrac", "\\frac").replace("\\tfrac", "\\frac").split())
+    if (
+        kind == NUMBER
+        and boxed
+        and not _ONE_NUMBER.fullmatch(_LATEX_FRACTION.sub("1", _plain(boxed).rpartition("=")[2]))
+    ):
+        return final_answer(text, BOXED)  # no part of an expression is its value
     return (_number if kind == NUMBER else _choice)(_plain(text if boxed is None else boxed).strip())
 
 
@@ -76,14 +88,15 @@ def _number(text: str) -> str | None:
     *earlier, announced = _BEFORE_A_NUMBER.split(text)
     # In "the answer is 3 + 4 = 7", it is what the sum comes to.
     line = re.split(r"\n|(?<=[.!?]) ", announced.strip())[0].rpartition("=")[2]
-    numbers = list(_NUMBER.finditer(line)) if earlier else []
+    numbers = [n for n in _NUMBER.finditer(line) if earlier and not line.endswith("not ", 0, n.start())]
     if len(numbers) > 1 and line[numbers[0].end() : numbers[1].start()].strip(" ,") == "or":
         return None
     if not (numbers := numbers[:1] or list(_NUMBER.finditer(text))[-1:]) or len(numbers[0][0]) > _LONGEST_NUMBER:
         return None
     [match] = numbers
     value = Fraction(match["digits"].replace(",", "")) / int(match["under"] or 1) + int(match["whole"] or 0)
-    return str(-value if match["sign"] else value)
+    value *= _POWERS.get(match["power"], 1)
+    return match["digits"] + match["minutes"] if match["minutes"] else str(-value if match["sign"] else value)
 
 
 def _choice(text: str) -> str | None:

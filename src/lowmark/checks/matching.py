@@ -66,11 +66,11 @@ def _groups(synonyms: Synonyms | None) -> list[list[str]]:
     return synonyms or []
 
 
-def _contains_needs(text: Phrases, **_: Any) -> list[str]:
-    return list(dict.fromkeys(["output", *(column for phrase in _each(text) for column in columns_in(phrase))]))
+def _needs(text: Phrases = "", pattern: str = "", **_: Any) -> list[str]:
+    return list(dict.fromkeys(["output", *columns_in(" ".join([*_each(text), pattern]))]))
 
 
-@check(output=UNIT, needs=_contains_needs)
+@check(output=UNIT, needs=_needs)
 def contains(
     case: Case,
     *,
@@ -80,10 +80,14 @@ def contains(
     whole_words: bool = False,
 ) -> Outcome:
     """1 if the output holds all, any or none of the given texts. `{{ column }}` is the case's own value."""
-    try:
-        filled = [(written, filled_in(written, case)) for written in _each(text)]
-    except LookupError as error:
-        return Unscored(NOT_APPLICABLE, str(error))
+    filled, absent = [], None
+    for written in _each(text):
+        try:
+            filled.append((written, filled_in(written, case)))
+        except LookupError as error:
+            absent = Unscored(NOT_APPLICABLE, str(error))
+    if absent and (not filled or require == "any"):
+        return absent
     # Several references are one answer in several spellings, so any will do.
     groups = [
         each
@@ -101,8 +105,10 @@ def contains(
     elif require == "any" and any(matches.values()):
         findings = []
     else:
-        absent = dict.fromkeys(" or ".join(map(excerpt, group)) for group in groups if not any(map(matches.get, group)))
-        findings = [Finding("missing_text", "major", f"The output lacks {phrases}.") for phrases in absent]
+        lacking = dict.fromkeys(
+            " or ".join(map(excerpt, group)) for group in groups if not any(map(matches.get, group))
+        )
+        findings = [Finding("missing_text", "major", f"The output lacks {phrases}.") for phrases in lacking]
     return Scored(0 if findings else 1, findings=findings)
 
 
@@ -114,15 +120,19 @@ def compiles(pattern: str) -> str:
     return pattern
 
 
-@check(output=UNIT)
+@check(output=UNIT, needs=_needs)
 def regex(
     case: Case,
     *,
     pattern: Annotated[Phrase, AfterValidator(compiles)],
     require: Literal["search", "full", "none"] = "search",
     ignore_case: bool = False,
-) -> Scored:
+) -> Outcome:
     """1 if the pattern occurs in the output, matches all of it, or does not occur."""
+    try:
+        pattern = "|".join(filled_in(pattern, case, re.escape))
+    except LookupError as error:
+        return Unscored(NOT_APPLICABLE, str(error))
     output = as_text(case.output)
     if require == "none":
         spans = _spans(re.compile(pattern, re.IGNORECASE if ignore_case else 0), _searched(case, require))

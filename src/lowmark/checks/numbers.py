@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import cache
 from typing import Literal, NamedTuple
 
 from lowmark.checks.registry import check
@@ -39,7 +40,11 @@ _RANGE = re.compile(r" ?(?:[-–]|to|or|and) ?")
 # These number the text and claim nothing: a list's markers, and a citation such as [3].
 _MARKER = re.compile(r"(?:(?P<opens>^[ \t]*)|(?<=[.:;] ))(?P<number>\d{1,2})[.)](?=[ \t]+\S)", re.MULTILINE)
 _CITATION = re.compile(r"(?<=[^\s\[:,]) ?\[[1-4]?\d\]")
-_CITATIONS = re.compile(r"(?<=[^\s\[:,]) ?\[[1-4]?\d(?:(?:, ?|[-–])[1-4]?\d)*\]")
+_CITATIONS = re.compile(
+    r"(?<=[^\s\[:,]) ?\[[1-4]?\d(?:(?:, ?|[-–])[1-4]?\d)*\]|【[1-4]?\d】"
+    r"|(?i:\b(?:source|passage|context|doc|document)s? ?#?[1-4]?\d(?:(?:, | and )[1-4]?\d(?=[\]).,]))*\b(?![.,]\d)"
+    r"|\bstep \d\d?(?=[:.)]\D))"
+)
 
 
 class _Number(NamedTuple):
@@ -60,8 +65,9 @@ def numbers_supported(case: Case, *, decimal: Literal[".", ","] = ".", source: S
     given, output = "\n\n".join(source_texts(case, source)), as_text(case.output)
     # Several numbers in brackets may be data, so in the input they count, and in the output they are let pass.
     known = {value for number in _in_digits(_prose(given, _CITATION), decimal) for value in number.values}
-    known.update(_in_words(given))
     stated = list(_in_digits(_prose(output, _CITATIONS), decimal))
+    if any(known.isdisjoint(number.values) for number in stated):
+        known.update(_in_words(given))
     where = " or ".join(source_fields(case, source))
     findings = [
         Finding("unsupported_number", "major", f"{output[a:b]} is not in the {where}.", [Evidence("output", a, b)])
@@ -83,10 +89,15 @@ def _prose(text: str, citation: re.Pattern[str]) -> str:
     return citation.sub(lambda match: " " * len(match[0]), text)
 
 
-def _in_digits(text: str, decimal: str) -> Iterator[_Number]:
+@cache
+def _grouping(decimal: str) -> tuple[str, re.Pattern[str]]:
+    """The mark between thousands, and one number. Thousands come in threes, or in India in twos before the last."""
     point, comma = (re.escape(mark) for mark in (decimal, "," if decimal == "." else "."))
-    # Thousands come in threes, or in India in twos before the last three.
-    one_number = re.compile(rf"(?:\d{{1,3}}(?:{comma}\d\d)*(?:[{comma}\s]\d{{3}})+|\d*)(?:{point}\d+)?")
+    return comma, re.compile(rf"(?:\d{{1,3}}(?:{comma}\d\d)*(?:[{comma}\s]\d{{3}})+|\d*)(?:{point}\d+)?")
+
+
+def _in_digits(text: str, decimal: str) -> Iterator[_Number]:
+    comma, one_number = _grouping(decimal)
     matches = list(_DIGITS.finditer(text))
     for match, following in zip(matches, [*matches[1:], None], strict=False):
         if not one_number.fullmatch(match["digits"]):

@@ -1,6 +1,7 @@
 """`{{ column }}` in a check's text, which stands for each case's own value."""
 
 import re
+from collections.abc import Callable
 
 from lowmark.core.case import FIELDS, Case
 from lowmark.core.json_paths import cell_at
@@ -13,7 +14,7 @@ def columns_in(text: str) -> list[str]:
     return [name.partition(".")[0] for name in _PLACEHOLDER.findall(text)]
 
 
-def filled_in(text: str, case: Case) -> list[str]:
+def filled_in(text: str, case: Case, escaped: Callable[[str], str] = str) -> list[str]:
     """A lone placeholder for a list gives a text for each item. Raises LookupError if the case has no value."""
     if "{{" not in text:
         return [text]
@@ -24,7 +25,7 @@ def filled_in(text: str, case: Case) -> list[str]:
         return value
 
     def written(value: object) -> str:
-        return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
+        return escaped(as_text(int(value) if isinstance(value, float) and value.is_integer() else value))
 
     if (whole := _PLACEHOLDER.fullmatch(text)) and isinstance(items := value_of(whole[1]), list):
         return [written(item) for item in items if not is_blank(item)]

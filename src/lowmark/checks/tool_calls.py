@@ -1,5 +1,6 @@
 """`tool_calls`: the calls that a system made, against those that were expected and those that are forbidden."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -9,24 +10,34 @@ from lowmark.checks.call_matching import is_call_of
 from lowmark.checks.graders.counting import paired_off
 from lowmark.checks.registry import check
 from lowmark.core.case import EXPECTED_CALLS, FORBIDDEN_CALLS, Case
-from lowmark.core.conversation import ToolCall
+from lowmark.core.conversation import ARGUMENT_KEYS, ToolCall
 from lowmark.core.errors import excerpt
 from lowmark.core.outcome import NOT_APPLICABLE, Finding, Measure, Ratio, Scored, Unscored
 from lowmark.core.scale import UNIT
-from lowmark.core.strict_json import loosely
+from lowmark.files.cells import structure_in
 
+_KEYS = {"name", "function", "type", "id", "call_id", "description", "reasoning", "output", *ARGUMENT_KEYS}
 _RATES = ("tools", "arguments", "order", "needless")
 
 
 def _listed_calls(case: Case, column: str) -> list[ToolCall] | None:
-    if (written := loosely(case.get(column))) is None:
+    if (written := structure_in(case.get(column))) is None:
         return None
     if isinstance(written, str):
         written = [name.strip() for name in written.replace(";", ",").split(",") if name.strip()]
     try:
-        return [ToolCall.read(call) for call in (written if isinstance(written, list) else [written])]
+        return [_understood(call) for call in (written if isinstance(written, list) else [written])]
     except ValueError as error:
         raise ValueError(f"in its {column}, {error}") from None
+
+
+def _understood(written: Any) -> ToolCall:
+    """A misspelt key would otherwise ask for nothing, and any call would do."""
+    for key in (key for key in written if key not in _KEYS and written[key]) if isinstance(written, dict) else ():
+        raise ValueError(f"a call has the key {excerpt(key)}; write name and arguments")
+    if not re.fullmatch(r"[\w ./:-]+", (call := ToolCall.read(written)).name) or not isinstance(call.arguments, dict):
+        raise ValueError(f"{excerpt(written)} is neither a tool's name nor {{name, arguments}}")
+    return call
 
 
 def _vet(case: Case, **_: Any) -> None:

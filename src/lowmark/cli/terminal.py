@@ -158,7 +158,10 @@ def print_dry_run(plan: Mapping[str, Any]) -> None:
             [
                 each.get("model", "in all"),
                 *(each[key] for key in ("calls", "input_tokens", "output_tokens")),
-                "unknown" if each["cost"] is None else f"${each['cost']:,.4f}",
+                " to ".join(
+                    "unknown" if cost is None else f"${cost:,.4f}"
+                    for cost in dict.fromkeys((each["cost"], each["cost_with_thinking"]))
+                ),
             ]
             for each in [*plan["judges"], *[plan] * (len(plan["judges"]) > 1)]
         ]

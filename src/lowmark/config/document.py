@@ -16,7 +16,7 @@ from lowmark.core.errors import ConfigError, Place, choices, excerpt
 from lowmark.files.encoding import code_page, open_text
 from lowmark.files.entry import Refusal
 from lowmark.files.yaml_tree import Key, Map, Seq, place_in, read_yaml, tree_of, typed
-from lowmark.judging.llm.settings import LOCAL
+from lowmark.judging.llm.settings import LOCAL, is_entailment
 from lowmark.judging.rubrics import together
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.registry import find_kind, kind_name
@@ -154,16 +154,22 @@ class Document:
     def _word(self, scorer: Map) -> None:
         """A judge's own prompt is for a `levels` rubric that is asked alone. Any other has its kind's."""
         kind, is_shared = self._kind_of(scorer), typed(scorer.get("together")) is True
+        panel = scorer.get("panel")
+        judges = [j for j in (scorer.get("judge"), *(panel if isinstance(panel, Seq) else ())) if isinstance(j, Map)]
+        judges = [judge for judge in judges if not is_entailment(str(judge.get("model")), judge.get("params"))]
+        if kind.choice_prompt and any(str(judge.get("model")).startswith(LOCAL) for judge in judges):
+            # That is all that a local chat model can be asked.
+            scorer.put("explain", False, scorer.place)
+            scorer.put("logprobs", True, scorer.place)
+        own = (typed(scorer.get("explain")) is False and kind.choice_prompt) or kind.prompt
         if not scorer.get("prompts") and (is_shared or not kind.takes_judges_prompt):
-            place, prompt = scorer.places.get("rubric", scorer.place), together.PROMPT if is_shared else kind.prompt
+            place, prompt = scorer.places.get("rubric", scorer.place), together.PROMPT if is_shared else own
             scorer.put("prompts", tree_of([{"template": prompt} if "{{" in prompt else prompt], place), place)
         if isinstance(prompts := scorer.get("prompts"), Seq):
             prompts[:] = [self._prompt(prompt, prompts.places[i]) for i, prompt in enumerate(prompts)]
-        panel = scorer.get("panel")
-        for judge in [scorer.get("judge"), *(panel if isinstance(panel, Seq) else ())]:
-            if isinstance(judge, Map) and not str(judge.get("model")).startswith(LOCAL):
-                at = judge.places.get("prompt") or scorer.places.get("judge") or scorer.places["panel"]
-                judge.put("prompt", None if prompts else self._prompt(judge.get("prompt") or kind.prompt, at), at)
+        for judge in judges:
+            at = judge.places.get("prompt") or scorer.places.get("judge") or scorer.places["panel"]
+            judge.put("prompt", None if prompts else self._prompt(judge.get("prompt") or own, at), at)
 
     def _prompt(self, prompt: Any, place: Place) -> Any:
         if not isinstance(prompt, str):

@@ -14,7 +14,7 @@ from lowmark.core.case import GOLD_FIELDS, Case
 from lowmark.core.digest import digest
 from lowmark.core.errors import ConfigError, Place, choices
 from lowmark.core.outcome import Unscored
-from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.scale import UNIT, Bounded
 from lowmark.core.secrets import redacted
 from lowmark.files.yaml_tree import Key, place_in, read_yaml
 from lowmark.judging.exchange import Plan
@@ -29,7 +29,17 @@ from lowmark.judging.rubrics.templates import Template, TemplateError
 At = tuple[Key, ...]
 Planner = Callable[[Case], Plan | Unscored]
 
-JUDGE_OPTIONS = ("prompts", "repeats", "reduce", "evidence", "logprobs", "together", "skip_vetoed", "variant")
+JUDGE_OPTIONS = (
+    "prompts",
+    "repeats",
+    "reduce",
+    "evidence",
+    "explain",
+    "logprobs",
+    "together",
+    "skip_vetoed",
+    "variant",
+)
 _RISING = re.compile(r"\b(lowest|worst)( to )(highest|best)\b|\b(lowest|worst)( first)\b")
 
 
@@ -57,10 +67,10 @@ def reads_gold(entry: ScorerEntry) -> bool:
 
 def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, Bounded | None]:
     measures: dict[str, Bounded | None] = {**rubric.measures}
-    if any(judge.is_local for judge in entry.judges):
+    if any(judge.is_entailment for judge in entry.judges):
         measures |= entailment.MEASURES
-    if entry.logprobs and rubric.choice:
-        measures |= logprobs.measures_for(Ordinal(list(rubric.choice.levels)), _points(spec, entry, rubric))
+    if entry.logprobs and rubric.probable_levels:
+        measures |= logprobs.measures_for(rubric.probable_levels, _points(spec, entry, rubric))
     sizes = {"judge": len(entry.judges), "prompt": len(entry.prompts or ()), "repeat": entry.repeats}
     return measures | reducers.measures_for(sizes)
 
@@ -72,7 +82,9 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
     for number, (judge, identity) in enumerate(zip(entry.judges, identities, strict=True)):
         where = (*at, "panel", number) if entry.panel else (*at, "judge")
         of = {"judge": number + 1} if entry.panel else {}
-        if judge.is_local:
+        if judge.is_local_chat:
+            _check_local_chat(document, at, where, entry, judge)
+        if judge.is_entailment:
             members.append(PanelMember(identity, of, _local(document, at, where, entry, judge)))
             continue
         for index, prompt in enumerate(entry.prompts or filter(None, [judge.prompt])):
@@ -84,7 +96,7 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
 
     def called(identity: Identity) -> dict[str, Any]:
         judge = identity.judge
-        prompt = entailment.METHOD if judge.is_local else judge.prompt and judge.prompt.template
+        prompt = entailment.METHOD if judge.is_entailment else judge.prompt and judge.prompt.template
         return {"model": judge.model, "params": identity.params, "prompt": prompt}
 
     rules = {"panel": list(map(called, identities))} if entry.panel else called(identities[0])
@@ -98,9 +110,16 @@ def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubr
 
 
 def _check_options(document: Document, at: At, entry: ScorerEntry, rubric: Rubric) -> None:
-    is_whole = rubric.choice and rubric.choice.per == "output"
-    for key in (key for key in ("logprobs", "together") if getattr(entry, key) and not is_whole):
-        raise document.refuse((*at, key), f"{key} is for a levels rubric that judges the whole output", "Remove it.")
+    if entry.together and not (rubric.choice and rubric.choice.per == "output"):
+        raise document.refuse(
+            (*at, "together"), "together is for a levels rubric that judges the whole output", "Remove it."
+        )
+    if not entry.explain and (entry.evidence or entry.together or not rubric.choice_prompt):
+        key = "evidence" if entry.evidence else "together" if entry.together else "explain"
+        cause = f"{'this kind of rubric' if key == 'explain' else key} needs a judge that writes more than a level"
+        raise document.refuse((*at, key), cause, f"Remove {key}, or choose a judge that explains.")
+    if entry.logprobs and entry.explain and not rubric.probable_levels:
+        raise document.refuse((*at, "logprobs"), "logprobs is for a rubric that asks for one level", "Remove it.")
     if entry.together and (entry.logprobs or rubric.example_count):
         raise document.refuse((*at, "together"), "a shared call has no logprobs or examples", "Ask this one alone.")
     for key, items in (("panel", entry.panel), ("prompts", entry.prompts)):
@@ -170,6 +189,7 @@ def _chat(
             context,
             evidence=entry.evidence,
             logprobs=entry.logprobs,
+            explain=entry.explain,
             points=_points(spec, entry, rubric),
             reverse=variant.reverse,
             output_first=variant.output_first,
@@ -213,11 +233,24 @@ def _falling(match: re.Match[str]) -> str:
     return f"{match[3]}{match[2]}{match[1]}" if match[1] else f"{'highest' if match[4] == 'lowest' else 'best'} first"
 
 
+def _check_local_chat(document: Document, at: At, where: At, entry: ScorerEntry, judge: Judge) -> None:
+    if entry.explain:
+        cause = "a local chat model only chooses among levels, and this rubric needs it to write"
+        remedy = "Run `llama-server -m MODEL.gguf --port 8000`, and add --judge openai-compatible."
+        raise document.refuse((*at, "rubric"), cause, remedy)
+    for key in (key for key in ("api_base", "api_key_env") if getattr(judge, key)):
+        raise document.refuse((*where, key), f"a local model takes no {key}", "Remove it.")
+    for key in judge.params.keys() - {"revision"}:
+        raise document.refuse((*where, "params", key), "a local chat model takes one param: revision", "Remove it.")
+
+
 def _local(document: Document, at: At, where: At, entry: ScorerEntry, judge: Judge) -> Planner:
     threshold, supported = UNIT.read(judge.params.get("threshold")), LIBRARY / "rubrics" / f"{entailment.RUBRIC}.yaml"
     if not (planner := entry.rubric and entailment.planner_for(entry.rubric, read_yaml(supported), threshold or 0)):
         cause = f"the local judge answers only the built-in rubric '{entailment.RUBRIC}', and would ignore this one"
-        raise document.refuse((*at, "rubric"), cause, f"Write rubric: {entailment.RUBRIC}, or choose a chat judge.")
+        raise document.refuse(
+            (*at, "rubric"), cause, f"Write rubric: {entailment.RUBRIC}, or choose a chat judge such as local-chat."
+        )
     limits = {
         "veto_below": "is too weak to veto",
         "reads_gold": "reads only input and output",

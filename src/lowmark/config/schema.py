@@ -133,6 +133,8 @@ class ScorerEntry(Entry):
     """Which sample stands, of a panel's, the phrasings' and the repeats'. For pairs, balanced by default."""
     evidence: bool = False
     """The judge quotes the case. A quote that is not there verbatim leaves the case unscored."""
+    explain: bool = True
+    """False asks for the level alone, which is cheaper and gives probabilities that mean more."""
     logprobs: bool = False
     """Report each level's probability, where the provider gives logprobs."""
     together: bool = False

@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lowmark.checks.placeholders import columns_in
 from lowmark.checks.registry import Check, find_check
 from lowmark.config.check_options import bind_options
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
 from lowmark.config.schema import OutputEntry, Range, ScorerEntry, Spec
-from lowmark.core.case import ATTEMPT, FIELDS, GOLD_FIELDS, Case, case_from_row
-from lowmark.core.content import CONTEXTS, MESSAGES, THINKING, TOOL_CALLS, read_content
+from lowmark.core.case import ANSWER_KEY, ATTEMPT, FIELDS, GOLD_FIELDS, Case, case_from_row
+from lowmark.core.content import CONTEXTS, HISTORY, MESSAGES, THINKING, TOOL_CALLS, read_content
 from lowmark.core.digest import digest
 from lowmark.core.errors import choices
 from lowmark.core.json_paths import cell_at
@@ -20,7 +21,7 @@ from lowmark.core.ladder import Ladder
 from lowmark.core.outcome import Measure, Unscored
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.core.strict_json import without_fence
-from lowmark.core.text import is_blank
+from lowmark.core.text import as_text, is_blank
 from lowmark.files.entry import Refusal
 from lowmark.judging.rubrics import entailment
 from lowmark.judging.rubrics.base import Rubric
@@ -57,6 +58,12 @@ class Scorer:
             return self.method.rubric.takes_contexts
         return self.method.check.takes_contexts and CONTEXTS not in self.reads
 
+    @property
+    def answer_key(self) -> list[str]:
+        """The columns, beside the fields, that it compares an output with."""
+        own = [column for field, column in self.entry.fields.items() if field in ANSWER_KEY and column]
+        return [column.partition(".")[0] for column in own] + columns_in(as_text(self.entry.options))
+
     def column_of(self, field: str) -> str:
         return self.entry.fields.get(field, field)
 
@@ -67,7 +74,7 @@ class Scorer:
             return row
         # What came with one output says nothing of another.
         is_another = not fields.keys().isdisjoint(("output", MESSAGES))
-        hidden = {*fields, *(("output", MESSAGES, TOOL_CALLS, THINKING) if is_another else ())}
+        hidden = {*fields, *(("output", MESSAGES, TOOL_CALLS, THINKING, HISTORY) if is_another else ())}
         view = {name: value for name, value in row.items() if name not in hidden}
         view |= {name: cell for name, column in fields.items() if not is_blank(cell := cell_at(row, column))}
         view = read_content(view) if is_another else view
@@ -167,7 +174,9 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
     rules = {"source": source.own, "check_version": version, "with": options.stored, "group_by": check.group_by}
     rules |= {"imports": source.imports} if source.imports else {}
     columns = (*reads, check.group_by) if check.group_by else reads
-    needs = tuple(name for name in reads if name in (*FIELDS, CONTEXTS, MESSAGES) and name != "output")
+    # A case for which nothing was retrieved is still held to its input.
+    fields = {*FIELDS, MESSAGES, *[CONTEXTS] * ("input" not in reads)} - {"output"}
+    needs = tuple(name for name in reads if name in fields)
     return Scorer(entry, ByCheck(check, options.values, options.complete), own_rules(entry) | rules, columns, needs)
 
 

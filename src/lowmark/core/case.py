@@ -7,6 +7,7 @@ from typing import Any
 from lowmark.core import strict_json
 from lowmark.core.content import (
     CONTEXTS,
+    HISTORY,
     MESSAGES,
     THINKING,
     TOOL_CALLS,
@@ -15,7 +16,15 @@ from lowmark.core.content import (
     input_of,
     passages_in,
 )
-from lowmark.core.conversation import ASSISTANT, Conversation, Image, ToolCall, conversation_in, read_messages
+from lowmark.core.conversation import (
+    ASSISTANT,
+    Conversation,
+    Image,
+    ToolCall,
+    calls_within,
+    conversation_in,
+    read_messages,
+)
 from lowmark.core.text import as_text, is_blank
 
 GOLD_FIELDS = ("reference", "gold")
@@ -23,11 +32,11 @@ FIELDS = ("id", "input", "output", *GOLD_FIELDS, "baseline", "criteria")
 EXPECTED_CALLS, FORBIDDEN_CALLS = "expected_calls", "forbidden_calls"
 CONTENT = (MESSAGES, CONTEXTS, TOOL_CALLS)
 """Fields that stay in the metadata as they were written, and that a `Case` gives as typed values."""
-ATTACHED = (*CONTENT, THINKING, "origin")
+ATTACHED = (*CONTENT, THINKING, HISTORY, "origin")
 """Columns with a meaning that a system may give beside its output."""
 ATTEMPT = "lowmark/attempt"
 """How a run got an output: the `repeat`, any `failure`, any `changed_files`, and the other `columns` that it gave."""
-OF_THE_SYSTEM = ("output", "system", ATTEMPT, TOOL_CALLS, THINKING, "origin")
+OF_THE_SYSTEM = ("output", "system", ATTEMPT, TOOL_CALLS, THINKING, HISTORY, "origin")
 ANSWER_KEY = (*GOLD_FIELDS, "criteria", "baseline", EXPECTED_CALLS, FORBIDDEN_CALLS)
 """What no system is shown."""
 OF_THE_TASK = (
@@ -67,6 +76,11 @@ class Case:
         return conversation_in(self.metadata[MESSAGES]) if MESSAGES in self.metadata else None
 
     @property
+    def own_turns(self) -> list[int]:
+        """Where the system's messages stand in the transcript. Any before them were given to it."""
+        return [turn for turn in (self.messages or Conversation()).turns if turn >= self.metadata.get(HISTORY, 0)]
+
+    @property
     def contexts(self) -> list[str] | None:
         """The retrieved passages. The list is empty where none was found, and None where there was no retrieval."""
         return passages_in(self.metadata[CONTEXTS]) if CONTEXTS in self.metadata else None
@@ -76,12 +90,12 @@ class Case:
         """From the transcript, the column `tool_calls`, or that key of the output. Raises ValueError."""
         output, calls = strict_json.loosely(self.output), strict_json.loosely(self.metadata.get(TOOL_CALLS))
         if calls is None:
-            calls = output.get(TOOL_CALLS) if isinstance(output, dict) else None
-            listed = output if isinstance(output, list) else [output]
-            calls = listed if all(isinstance(c, dict) and {"name", "arguments"} <= c.keys() for c in listed) else calls
-        if not isinstance(calls, list | None):
+            calls = output if isinstance(output, list) else [output]
+            if not all(isinstance(call, dict) and {"name", "arguments"} <= call.keys() for call in calls):
+                return calls_within(output)
+        if not isinstance(calls, list):
             raise ValueError("tool_calls is not a list")
-        return [ToolCall.read(call) for call in calls or ()]
+        return [ToolCall.read(call) for call in calls]
 
     @property
     def reply(self) -> Any:

@@ -27,6 +27,8 @@ from lowmark.core.conversation import (
 from lowmark.core.text import as_text, is_blank
 
 MESSAGES, CONTEXTS, TOOL_CALLS, THINKING = "messages", "contexts", "tool_calls", "output_thinking"
+HISTORY = "lowmark/history"
+"""How many messages of a transcript were given to the system, where that could be in doubt."""
 _PASSAGE_KEYS = ("text", "page_content", "content", "passage")
 Row = dict[str, Any]
 
@@ -147,11 +149,12 @@ def _read(row: Row, name: str, role: str = ASSISTANT) -> tuple[list[Any], Conver
 
 
 def _as_prompt(row: Row) -> Row:
-    """A transcript's last answer is another system's, and is left out."""
+    """What follows the user's last message is another system's work, and is left out."""
     if not (given := _read(row, MESSAGES)):
         return row
     written, conversation = given
-    row[MESSAGES] = written[:-1] if conversation[-1].role == ASSISTANT else written
+    asked = [index + 1 for index, message in enumerate(conversation) if message.role == USER]
+    row[MESSAGES] = written[: asked[-1]] if asked and conversation[-1].role == ASSISTANT else written
     return row if "input" in row or not row[MESSAGES] else row | {"input": input_of(row[MESSAGES])}
 
 
@@ -194,8 +197,10 @@ def _interleaved(opening: list[Any], answers: Any) -> list[Any] | None:
     if not isinstance(answers, list) or not all(isinstance(answer, str) for answer in answers):
         return None
     asked = read_messages(opening)
-    if not asked.is_unanswered_turns or sum(message.role == USER for message in asked) != len(answers):
+    if not asked.is_unanswered_turns:
         return None
+    if (turns := sum(message.role == USER for message in asked)) != len(answers):
+        raise ValueError(f"it has {turns} turns, and its output has {len(answers)}")
     replies = ({"role": ASSISTANT, "content": answer} for answer in answers)
     pairs = zip(opening, asked, strict=True)
     return [each for written, read in pairs for each in ([written, next(replies)] if read.role == USER else [written])]
@@ -203,8 +208,12 @@ def _interleaved(opening: list[Any], answers: Any) -> list[Any] | None:
 
 def _from_transcript(row: Row, written: list[Any], keeps_output: bool) -> Row:
     conversation, is_derived = read_messages(written), "input" not in row
-    # Calls and thinking in an input that was given are history, and not this system's.
-    own = Conversation(conversation[0 if is_derived else input_length(row["input"], conversation) :])
+    # An assistant's turns in an input that was given are history, and not this system's.
+    history = row.get(HISTORY, 0 if is_derived else input_length(row["input"], conversation))
+    if not isinstance(history, int):
+        raise ValueError(f"its {HISTORY} is no number")
+    own = Conversation(conversation[history:])
+    row |= {HISTORY: history} if len(conversation.turns) > 1 else {}
     last = conversation.turns[-1] if conversation.turns else len(written)
     if is_derived and last:
         row["input"] = input_of(written[:last])

@@ -19,13 +19,16 @@ _ROLES = {
     "model": ASSISTANT,
     "function": TOOL,
 }
-_CALL_KEYS = ("tool_calls", "function_call", "tools_called")
-_ARGUMENT_KEYS = ("arguments", "args", "input", "kwargs", "input_parameters", "parameters")
+_CALL_KEYS = ("tool_calls", "toolCalls", "functionCall", "function_call", "tools_called")
+ARGUMENT_KEYS = ("arguments", "args", "input", "kwargs", "input_parameters", "parameters")
 _TEXT_TYPES = ("text", "input_text", "output_text")
 _OF_TEXT = {"type", "text", "annotations", "citations", "cache_control", "logprobs"}
 _THINKING_TYPES = ("thinking", "redacted_thinking", "reasoning")
 # Some chat templates open the tag themselves, and a reply that was cut short never closes it.
-_THINKING = re.compile(r"\s*<(think|thinking)>(.*?)(?:</\1>\s*|\Z)|((?:(?!<think>).)*?)</think>\s*", re.DOTALL)
+_THINKING = re.compile(
+    r"""\s*<(think|thinking)>(.*?)(?:</\1>\s*|\Z)|((?:(?!<think>).)*?)(?:(?<![ `"'])</think>|</think>(?=\n))\s*""",
+    re.DOTALL,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +70,7 @@ class ToolCall:
         call = outer["function"] if isinstance(outer.get("function"), dict) else outer
         if not isinstance(name := call.get("name"), str) or not name.strip():
             raise ValueError("a tool call has no name")
-        arguments: Any = next((call[key] for key in _ARGUMENT_KEYS if call.get(key) not in (None, "")), {})
+        arguments: Any = next((call[key] for key in ARGUMENT_KEYS if call.get(key) not in (None, "")), {})
         with suppress(ValueError):
             arguments = strict_json.in_cell(arguments)
         return cls(name, arguments, str(outer.get("call_id") or outer.get("id") or ""))
@@ -151,13 +154,15 @@ def written_messages(value: Any, role: str) -> list[Any] | None:
     """
     if isinstance(value, dict):
         match value:
-            case {"choices": [{"message": dict() as message}, *_]}:
+            case {"choices": [{"message": dict() as message}, *_]} | {"message": {"role": "assistant"} as message}:
                 return [{"role": ASSISTANT, **message}]
             case {"object": "response", "output": list() as items}:
                 return items
-        return (
-            [value] if _is_message(value) else [{"role": role, "content": [value]}] if _is_part(value, role) else None
-        )
+            case {"messages": list() as messages} if len(value) == 1:
+                return written_messages(messages, role)
+        if _is_message(value):
+            return [value]
+        return [{"role": role, "content": [value]}] if _is_part(value, role) else None
     if not isinstance(value, list) or not any(isinstance(item, dict) for item in value):
         return None
     if any(map(_is_message, value)):
@@ -183,6 +188,14 @@ def conversation_in(value: Any, role: str = USER) -> Conversation | None:
         return read_messages(written) if (written := written_messages(value, role)) else None
     except ValueError:
         return None
+
+
+def calls_within(value: Any) -> list[ToolCall]:
+    """Those under a key such as `tool_calls`, at the first depth that has any. Raises ValueError."""
+    if isinstance(value, dict):
+        given = [strict_json.in_cell(value[key]) for key in _CALL_KEYS if value.get(key)]
+        return [ToolCall.read(call) for calls in given for call in _each(calls)] or calls_within(list(value.values()))
+    return [call for item in value for call in calls_within(item)] if isinstance(value, list) else []
 
 
 def without_thinking(text: str) -> tuple[str, str]:
@@ -211,9 +224,11 @@ def image_in(part: Any) -> Image | None:
 def _is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
-    if "role" not in value:  # the items of OpenAI's Responses API
-        return value.get("type") in ("function_call", "function_call_output")
-    return str(value["role"]).lower() in _ROLES and any(key in value for key in ("content", *_CALL_KEYS))
+    if "role" not in value and value.get("type") in ("function_call", "function_call_output"):  # OpenAI's Responses API
+        return True
+    # LangChain and Ragas call the role a type, and have names for it that other JSON does not use.
+    is_role = str(value["role"]).lower() in _ROLES if "role" in value else value.get("type") in ("human", "ai")
+    return is_role and any(key in value for key in ("content", "parts", *_CALL_KEYS))
 
 
 def _is_part(value: Any, role: str) -> bool:
@@ -230,6 +245,8 @@ def _is_part(value: Any, role: str) -> bool:
 def _message(written: Any) -> Message:
     if not isinstance(written, dict):
         raise ValueError(f"{excerpt(written)} is not an object with a role and content")
+    if "role" not in written and str(written.get("type")) in _ROLES:
+        written = {"role": written["type"], **written}
     if "role" not in written and "type" in written:
         return Message(TOOL if str(written["type"]).endswith("_output") else ASSISTANT, tuple(_parts(written, False)))
     if not (role := _ROLES.get(str(written.get("role")).lower())):
@@ -246,9 +263,7 @@ def _message(written: Any) -> Message:
     ]
     for item in (*_each(content), *_each(written.get("refusal"))):
         parts += _parts(item, role == ASSISTANT)
-    for key in _CALL_KEYS:
-        calls = written.get(key)
-        parts += map(ToolCall.read, _each(strict_json.in_cell(calls) if calls else None))
+    parts += calls_within({key: value for key, value in written.items() if key != "content"})
     is_results = any(isinstance(part, ToolResult) for part in parts) and not any(isinstance(p, Text) for p in parts)
     return Message(TOOL if is_results and role == USER else role, tuple(parts))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lowmark.core.case import Case
-from lowmark.core.content import CONTEXTS, images_in
+from lowmark.core.content import CONTEXTS, MESSAGES, images_in
 from lowmark.core.conversation import ASSISTANT, Text, ToolResult, conversation_in
 from lowmark.core.text import as_text
 
@@ -22,12 +22,13 @@ def needs_source(source: Sequence[str] = INPUT, **_: object) -> Sequence[str]:
 def source_texts(case: Case, named: Sequence[str] = INPUT) -> list[str]:
     """Of the `named` fields, or else of the source. What the system said earlier in a transcript supports nothing."""
     texts: list[str] = []
+    is_a_chat = MESSAGES in case.metadata or CONTEXTS in case.metadata  # and no dialogue to summarise
     for name in source_fields(case, named):
         value = case.as_statement().input if name == "input" and case.messages else case.get(name)
         if name == CONTEXTS:
             texts += case.contexts or ()
         elif not isinstance(value, str) and (conversation := conversation_in(value)):
-            given = (message for message in conversation if message.role != ASSISTANT or not case.messages)
+            given = (message for message in conversation if message.role != ASSISTANT or not is_a_chat)
             texts += [part.text for message in given for part in message.parts if isinstance(part, Text | ToolResult)]
         elif value is not None:
             texts.append(as_text(value))

@@ -7,6 +7,8 @@ from typing import Any, Self
 from lowmark.core.conversation import Image
 from lowmark.core.outcome import Outcome, Scored
 
+EXPLANATION = "explanation"
+"""It is read as the judge's `reasoning`. Anthropic's larger models may refuse a field of that name."""
 Messages = Sequence[Mapping[str, Any]]
 """In OpenAI's form. A content is text, or a list of parts where it has images."""
 
@@ -57,6 +59,13 @@ class Question:
     logprobs: bool = False
     check: Callable[[Reply], Outcome] | None = None
 
+    @property
+    def levels(self) -> list[str]:
+        """Of a question that asks for a level and nothing else."""
+        assert self.schema
+        assert list(self.schema["properties"]) == ["level"]
+        return list(self.schema["properties"]["level"]["enum"])
+
     def is_answered_by(self, reply: Reply) -> bool:
         return isinstance((self.check or self.read)(reply), Scored)
 
@@ -101,3 +110,13 @@ def with_images(messages: Messages, images: Iterable[Image]) -> Messages:
     *earlier, last = messages
     parts = [part for image in shown for part in ({"type": "text", "text": f"{image} is:"}, image.json())]
     return [*earlier, {**last, "content": [{"type": "text", "text": last["content"]}, *parts]}]
+
+
+def without_system_role(messages: Messages) -> Messages:
+    """For a model that has none: the system message opens the user's first."""
+    if len(messages) < 2 or messages[0]["role"] != "system":
+        return messages
+    system, first, *rest = messages
+    opening, content = system["content"], first["content"]
+    content = f"{opening}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": opening}, *content]
+    return [{**first, "content": content}, *rest]

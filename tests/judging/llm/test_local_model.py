@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lowmark
-from lowmark.judging.llm.local_model import entailment, windows
+from lowmark.judging.llm.local.entailment_model import entailment, windows
 from lowmark.testing import Reply
 
 SOURCE = "The Eastbrook library will reopen in March after a long renovation. The cafe will not return."

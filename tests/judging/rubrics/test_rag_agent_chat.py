@@ -17,9 +17,8 @@ RAG = {"input": "Is it 90 days?", "contexts": ["Returns take 30 days.", "Kettles
 
 def generous(request, useful=(True, True)):
     keys = request.body["response_format"]["json_schema"]["schema"]["properties"]
-    if "passages" in keys:
-        count = len(re.findall("<passage_", request.text))
-        return Reply.json({"passages": [{"number": n + 1, "reasoning": "", "useful": useful[n]} for n in range(count)]})
+    if "passage_1" in keys or "statement_1" in keys:
+        return Reply.json({key: {"level": "yes" if is_so else "no"} for key, is_so in zip(keys, useful, strict=False)})
     if "claims" in keys:
         claims = [
             {"claim": "c", "quote": "", "reasoning": "", "label": label} for label in ("supported", "unsupported")
@@ -132,8 +131,8 @@ def test_rag_vetoes_an_invented_number_and_drops_what_needs_a_reference(server):
     run = lowmark.evaluate("rag", EXAMPLES / "rag/cases.jsonl", judge=server.judge())
     assert [result.model_verdict for result in run.results()] == ["PASS", "FAIL", "PASS", "PASS"]
     recall = run.metrics["model/scorer/context_recall/mean"]
-    assert (recall.value, recall.n, run.exit_code, lowmark.verify(run).exit_code) == (0.5, 3, 0, 0)
-    assert any("<output" in r.text and "It costs $12." in r.text and "$15" not in r.text for r in server.requests)
+    assert (recall.value, recall.n, run.exit_code, lowmark.verify(run).exit_code) == (1, 3, 0, 0)
+    assert any("<statement_1" in r.text and "It costs $12." in r.text and "$15" not in r.text for r in server.requests)
     bare = lowmark.evaluate("rag", [RAG], judge=server.judge())
     assert (
         bare.metrics["model/verdict/pass"].value,
@@ -166,3 +165,15 @@ def test_a_rubric_that_extends_itself_is_refused(write):
         "rubric"
     ]
     assert (rubric["question"], len(rubric["levels"])) == ("Mine?", 4)
+
+
+def test_context_recall_is_the_share_of_the_references_sentences_that_were_retrieved(serve):
+    judge = serve(lambda request: generous(request, (True, False))).judge()
+    config = {"scorers": [{"id": "r", "rubric": {"kind": "retrieval", "measure": "recall"}}]}
+    entry = lowmark.load(config, judge=judge).score(RAG | {"reference": "Thirty days. Keep the box."}).scores["r"]
+    assert (entry["value"], entry["findings"][0]["evidence"]) == (0.5, [{"field": "reference", "start": 13, "end": 26}])
+
+
+def test_a_new_system_is_judged_on_its_own_turn_alone(server):
+    run = lowmark.evaluate("chat", EXAMPLES / "chat/cases.jsonl", judge=server.judge(), function=lambda _: "Pears.")
+    assert [len(result.scores["turn"]["samples"]) for result in run.results()] == [1, 1]

@@ -175,3 +175,41 @@ def test_a_models_tool_call_is_its_output(serve):
     ]
     run = lowmark.evaluate({"scorers": [{"id": "s", "uses": "tool_calls"}]}, cases, model=server.judge())
     assert (values(run), server.requests[0].body["messages"]) == ([1], cases[0]["messages"][:1])
+
+
+def test_a_system_that_retrieves_is_never_held_to_the_cases_stale_contexts():
+    cases = [{"id": name, "input": "?", "contexts": ["It is 45."]} for name in "ab"]
+    predictions = [{"id": "a", "output": "45", "contexts": ["45"]}, {"id": "b", "output": "45"}]
+    assert values(lowmark.evaluate(NUMBERS, cases, predictions=predictions)) == [1, 0]
+    assert values(lowmark.evaluate(NUMBERS, cases, function=lambda _: {"output": "45", "contexts": None})) == [0, 0]
+    assert values(lowmark.evaluate(NUMBERS, cases, function=lambda _: "45")) == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "scorer",
+    [{"uses": "exact_match", "fields": {"reference": "truth"}}, {"uses": "contains", "with": {"text": "{{ truth }}"}}],
+)
+def test_a_system_neither_sees_nor_sets_a_scorers_own_gold(scorer):
+    config, cases = {"scorers": [{"id": "s", **scorer}]}, [{"input": "?", "truth": "y"}]
+    assert values(lowmark.evaluate(config, cases, function=lambda _: {"output": "x", "truth": "x"})) == [0]
+    with pytest.raises(lowmark.InputError, match="may not see 'truth'"):
+        lowmark.evaluate(config, cases, function=str, show="truth")
+
+
+def test_a_system_is_given_neither_nested_expected_calls_nor_an_earlier_agents_work():
+    jobs, asked = [], {"role": "user", "content": "Refund."}
+    work = [
+        {"role": "assistant", "tool_calls": [{"name": "refund"}]},
+        {"role": "tool", "content": "ok"},
+        {"role": "assistant", "content": "Done."},
+    ]
+    cases = [{"messages": [asked, *work], "info": {"task": {"actions": ["refund"], "user": "ada"}}}]
+    config = {"scorers": [{"id": "s", "uses": "tool_calls"}], "fields": {"expected_calls": "info.task.actions"}}
+    lowmark.evaluate(config, cases, function=jobs.append, show="info")
+    lowmark.evaluate(config, cases, function=jobs.append, map={"input": "info.task"})
+    assert (jobs[0]["input"], "ada" in json.dumps(jobs[1]), "refund" in json.dumps(jobs)) == ("Refund.", True, False)
+
+
+def test_answers_that_do_not_match_their_turns_are_refused():
+    with pytest.raises(lowmark.InputError, match="2 turns, and its output has 1"):
+        lowmark.evaluate(NUMBERS, [{"turns": ["1?", "2?"], "output": ["1."]}])

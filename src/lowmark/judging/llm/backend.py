@@ -12,12 +12,17 @@ class Backend(Protocol):
         """Do what the first request needs, and is too slow to count against its timeout. Raises JudgeError."""
 
     async def send(self, question: Question, max_tokens: int | None) -> Reply:
-        """The reply, whatever it says. Raises a Fault if there is none."""
+        """The reply, whatever it says. Raises RequestError if there is none."""
 
 
 def backend_for(judge: Judge) -> Backend:
-    if not judge.is_local:
-        return LiteLLMBackend(judge)
-    from lowmark.judging.llm.local_model import LocalBackend
+    """A local model's libraries are imported only for it."""
+    if judge.is_entailment:
+        from lowmark.judging.llm.local.entailment_model import EntailmentBackend
 
-    return LocalBackend(judge)
+        return EntailmentBackend(judge)
+    if judge.is_local:
+        from lowmark.judging.llm.local.chat_backend import ChatBackend
+
+        return ChatBackend(judge)
+    return LiteLLMBackend(judge)

@@ -74,6 +74,19 @@ def _text_and_images(question: Question) -> tuple[bytes, int]:
     return "".join(texts).encode("utf-8", "replace"), images
 
 
+def thinks(judge: Judge) -> bool:
+    """Whether it spends tokens on thinking, by its params or, as far as litellm's table tells, by default."""
+    if judge.is_local:
+        return False
+    listed = provider.listed(judge)
+    thinking = judge.params.get(
+        "thinking", judge.params.get("reasoning_effort", listed.get("default_reasoning_effort"))
+    )
+    if thinking is None:
+        return bool(listed.get("supports_reasoning")) and "claude" not in judge.model
+    return (thinking.get("type") if isinstance(thinking, dict) else thinking) not in ("none", "disable", "disabled")
+
+
 def most_output(judge: Judge) -> int | None:
     limit = judge.params.get("max_tokens") or judge.params.get("max_completion_tokens")
     return limit if isinstance(limit, int) else None

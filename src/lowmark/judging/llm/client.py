@@ -86,7 +86,7 @@ class CachingClient:
         yield from earlier[-1:]
         if self._cache and (reply := self._cache.get(key)):
             yield reply
-        elif self._cache and not identity.version and identity.had_other_keys:
+        elif self._cache and not identity.version:
             yield from filter(None, [self._cache.get(identity.first_format_key(question, repeat))])
 
     async def _fetch(self, sender: RetryingClient, question: Question, key: str, calls: list[Call]) -> Reply | Unscored:

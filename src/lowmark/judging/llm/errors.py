@@ -9,18 +9,27 @@ from lowmark.core.errors import JudgeError
 from lowmark.core.secrets import redacted
 from lowmark.judging.llm.settings import Judge
 
-RETRYABLE = ("rate_limit", "server_error", "timeout", "connection_error", "unreachable")
+RETRYABLE = ("rate_limit", "overloaded", "server_error", "timeout", "connection_error", "unreachable")
 CASE_SPECIFIC = ("too_long", "refusal")
 
 _NO_KEY = re.compile(r"missing credentials|missing \w+ api key|api key not valid|api_key client option")
-_NO_QUOTA = re.compile(r"insufficient_quota|credit balance is too low|billing_hard_limit|perday")
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|credit balance is too low|billing_hard_limit|perday|specified (?:\w+ )?api usage limits"
+    r"|credits are depleted|exceeded its (?:monthly )?spending cap"
+)
+_NO_SYSTEM_ROLE = re.compile(
+    r"system (?:role|message|prompt|instruction)s? (?:is |are )?not (?:supported|enabled)|developer instruction is not"
+    r"|does not support (?:the )?'?system\b|roles must alternate"
+)
 _NO_MODEL = re.compile(
     r"provider not provided|model_not_found|(?:invalid|unknown) model|not a valid model"
     r"|model\b[^{}]{0,120}(?:does not exist|not found)"
 )
 _TOO_LONG = re.compile(
     r"context[ _](?:length|window|size)|prompt is too long|input is too long|max_tokens must be at least 1"
+    r"|input token count.{0,40}exceeds"
 )
+_OVERLOADED = re.compile(r"overloaded|high demand|loading model|busy")
 _MODERATED = re.compile(r"moderation|flagged|content[ _](?:policy|filter)")
 _SCHEMA = re.compile(r"response_?format|schema|structured output|guided|grammar|json mode")
 _LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(?::| -)? )+")
@@ -40,14 +49,19 @@ class RequestError(Exception):
     def may_be_the_schema(self) -> bool:
         """Servers refuse a schema in many wordings, so any request refused as bad is worth one try without it."""
         named = self.kind in ("server_error", "bad_param") and _SCHEMA.search(self.detail.lower())
-        return self.kind == "bad_request" or bool(named)
+        return (self.kind == "bad_request" and not self.is_of_the_system_role) or bool(named)
+
+    @property
+    def is_of_the_system_role(self) -> bool:
+        return bool(_NO_SYSTEM_ROLE.search(self.detail.lower()))
 
 
 def classify(error: Exception, judge: Judge) -> RequestError:
     message = str(error).partition("Traceback (most recent")[0].strip() or type(error).__name__
     text = f"{message} {getattr(error, 'body', None) or ''}".lower()
-    classes = {base.__name__ for cause in _causes(error) for base in type(cause).__mro__}
+    classes = {base.__name__ for cause in causes(error) for base in type(cause).__mro__}
     status = getattr(error, "status_code", None)
+    statuses = {getattr(cause, "status_code", None) for cause in causes(error)}  # litellm may call any 5xx a 500
     refused = status in (400, 404, 413, 422) and "JSONDecodeError" not in classes
 
     if classes & {"ConnectError", "ConnectTimeout", "ClientConnectorError", "ConnectionTimeoutError"}:
@@ -57,7 +71,9 @@ def classify(error: Exception, judge: Judge) -> RequestError:
     elif status == 402 or _NO_QUOTA.search(text):
         kind = "quota"
     elif status == 429:
-        kind = "rate_limit"
+        kind = "too_long" if "request too large" in text else "rate_limit"
+    elif 529 in statuses or (503 in statuses and _OVERLOADED.search(text)):
+        kind = "overloaded"
     elif "ContentPolicyViolationError" in classes or (status in (400, 403) and _MODERATED.search(text)):
         kind = "refusal"
     elif status in (401, 403) or _NO_KEY.search(text):
@@ -75,7 +91,7 @@ def classify(error: Exception, judge: Judge) -> RequestError:
     else:
         kind = "server_error"
     is_lost = kind in ("timeout", "connection_error") or (kind == "server_error" and "HTTPStatusError" not in classes)
-    return RequestError(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error), is_lost)
+    return RequestError(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error, text), is_lost)
 
 
 def fatal_error(fault: RequestError, judge: Judge) -> JudgeError:
@@ -100,7 +116,7 @@ def _names(param: str, text: str) -> bool:
     return bool(re.search(rf"\b{re.escape(param.lower())}\b", text))
 
 
-def _causes(error: BaseException) -> Iterator[BaseException]:
+def causes(error: BaseException) -> Iterator[BaseException]:
     cause: BaseException | None = error
     for _ in range(12):
         if cause is None:
@@ -109,8 +125,10 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
         cause = cause.__cause__ or cause.__context__
 
 
-def _retry_after(error: Exception) -> float | None:
-    """Seconds, from a Retry-After header in either of its forms (RFC 9110, 10.2.3)."""
+def _retry_after(error: Exception, text: str) -> float | None:
+    """Seconds, from a Retry-After header in either of its forms (RFC 9110, 10.2.3), or from Gemini's body."""
+    if delay := re.search(r"retrydelay\W{1,9}(\d+(?:\.\d+)?)s", text):
+        return float(delay[1])
     headers = {name.lower(): value for name, value in (getattr(error, "litellm_response_headers", None) or {}).items()}
     written = str(headers.get("retry-after", "")).strip()
     if re.fullmatch(r"\d+(?:\.\d+)?", written):

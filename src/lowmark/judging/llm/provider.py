@@ -5,20 +5,27 @@ import logging
 import os
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from typing import Any
 
+from pydantic import ValidationError
+
+from lowmark.core import strict_json
+from lowmark.core.conversation import ASSISTANT, conversation_in
 from lowmark.core.errors import JudgeError
 from lowmark.core.secrets import REDACTED, redacted, secrets
+from lowmark.core.text import is_blank
 from lowmark.judging.exchange import Question, Reply
-from lowmark.judging.llm.errors import classify
+from lowmark.judging.llm.errors import RequestError, causes, classify
 from lowmark.judging.llm.event_loop import close_at_exit
 from lowmark.judging.llm.settings import Judge
 from lowmark.judging.parsing.logprobs import tokens_of_level
 
 _CONNECT_TIMEOUT = 5.0
-_TOP_LOGPROBS = 10
+_TOP_LOGPROBS = 5  # the most that OpenAI's newer models give
 
 
 @cache
@@ -32,6 +39,7 @@ def _litellm() -> Any:
     litellm.suppress_debug_info = True
     # pydantic says this of litellm's own types, at the first call to Anthropic or Gemini.
     warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")
+    warnings.filterwarnings("ignore", message="(?s)Pydantic serializer warnings.*field_name='content'")
     if "LITELLM_LOG" not in os.environ:
         logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
     close_at_exit(litellm.close_litellm_async_clients)
@@ -41,8 +49,13 @@ def _litellm() -> Any:
 def listed(judge: Judge) -> dict[str, Any]:
     """The model's entry in the table that ships with litellm. Nothing is asked of a server."""
     table = _litellm().model_cost
-    bare = table.get(judge.model.partition("/")[2], {})
-    return dict(table.get(judge.model) or (bare if bare.get("litellm_provider") == judge.provider else {}))
+    name = judge.model.partition("/")[2]
+    bare = table.get(name.removeprefix("converse/"), {})
+    # The table has providers such as bedrock_converse and vertex_ai-language-models.
+    is_its_own = re.match(
+        rf"{re.escape(judge.provider.removesuffix('_beta'))}(?:$|-|_converse)", bare.get("litellm_provider", "")
+    )
+    return dict(table.get(judge.model) or (bare if is_its_own else {}))
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,9 @@ async def _completion(judge: Judge, question: Question, max_tokens: int | None) 
     if question.logprobs:
         request |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
     request |= {**judge.params, "api_base": judge.api_base, "api_key": _key(judge)}
+    if judge.provider.startswith("ollama"):
+        # Otherwise Ollama cuts a long prompt without a word.
+        request["extra_body"] = {"truncate": False, **(request.get("extra_body") or {})}
     if max_tokens:
         request["max_tokens"] = max_tokens
     if question.schema:
@@ -75,12 +91,29 @@ async def _completion(judge: Judge, question: Question, max_tokens: int | None) 
         async with asyncio.timeout(judge.timeout + 1):
             response = await _litellm().acompletion(**request, timeout=timeout, max_retries=0, num_retries=0)
     except Exception as error:
-        raise classify(error, judge) from None
+        if (text := _text_of_blocks(error)) is None:
+            raise classify(error, judge) from None
+        return Reply(redacted(text, plain_words=False), "stop", cost=0.0 if judge.is_free else None)
     reply = replace(_reply(response, judge), model=_answered_by(response, judge))
+    if isinstance(window := judge.params.get("num_ctx"), int) and (reply.input_tokens or 0) >= window - 1:
+        raise RequestError(
+            "too_long", f"the prompt fills num_ctx ({window}), so it was cut; raise that in params", None, True
+        )
     if question.logprobs and response.choices:
         given = response.choices[0].model_dump().get("logprobs")
         return replace(reply, logprobs=tokens_of_level(given.get("content") if isinstance(given, dict) else None))
     return reply
+
+
+def _text_of_blocks(error: Exception) -> str | None:
+    """litellm cannot take a content that is a list of blocks. Its complaint has them, though not the usage."""
+    complaints = (each for cause in causes(error) if isinstance(cause, ValidationError) for each in cause.errors())
+    blocks = next((each["input"] for each in complaints if each["loc"] == ("content",)), None)
+    return (
+        conversation.text
+        if (conversation := conversation_in([{"role": ASSISTANT, "content": blocks}])) and blocks
+        else None
+    )
 
 
 def _sendable(value: Any) -> Any:
@@ -127,8 +160,14 @@ def _reply(response: Any, judge: Judge) -> Reply:
     choice = response.choices[0]
     native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
     finish = native if native in ("abort", "error") else choice.finish_reason
+    details = (getattr(choice.message, "provider_specific_fields", None) or {}).get("stop_details")
     if refusal := getattr(choice.message, "refusal", None):
         content, finish = refusal, "refusal"
+    if isinstance(details, dict) and finish in ("refusal", "content_filter"):
+        content = f"({details.get('category')}) {content or ''}"
+    elif is_blank(content) and finish == "stop":
+        # Some servers take all of a reply for thinking. Its last line may still be a verdict.
+        content = _final_verdict(getattr(choice.message, "reasoning_content", None) or "") or content
     for key in secrets(plain_words=False) if content and "\\" in content else ():
         # The reply is JSON, which may spell any character of the key as an escape.
         spellings = (rf"(?:\\?{re.escape(letter)}|\\u(?i:{ord(letter):04x}))" for letter in key)
@@ -136,3 +175,14 @@ def _reply(response: Any, judge: Judge) -> Reply:
     calls = [call.model_dump() for call in getattr(choice.message, "tool_calls", None) or ()] or None
     content = content and redacted(content, plain_words=False)
     return Reply(content, str(finish), sent, received, cost, tool_calls=calls)
+
+
+def _final_verdict(thinking: str) -> str | None:
+    """The JSON object that the thinking ends in, or else its last line if that names a level."""
+    text = thinking.strip().removesuffix("```").rstrip()
+    for start in (match.start() for match in islice(re.finditer(r'\{\s*"', text), 200)):
+        with suppress(ValueError):
+            strict_json.in_cell(text[start:])
+            return text[start:]
+    last = text.rpartition("\n")[2]
+    return last if re.search(r"(?i)^\W*level\W*:|\[RESULT\]|\[\[", last) else None

@@ -10,7 +10,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Unscored
-from lowmark.judging.exchange import Call, Question, Reply, with_note
+from lowmark.judging.exchange import Call, Question, Reply, with_note, without_system_role
 from lowmark.judging.llm.backend import Backend, backend_for
 from lowmark.judging.llm.budget import Budget, most_output, tokens_in
 from lowmark.judging.llm.errors import CASE_SPECIFIC, RETRYABLE, RequestError, fatal_error
@@ -18,7 +18,7 @@ from lowmark.judging.llm.rate_limit import RateLimiter
 from lowmark.judging.llm.settings import Judge
 
 _RETRIES = 3
-_RETRIES_ON_RATE_LIMIT = 12
+_RETRIES_WHEN_BUSY = 12
 _BACKOFF = wait_exponential(multiplier=0.4, max=8) + wait_random(0, 0.2)
 _LONGEST_RETRY_AFTER = 300.0
 _UNREACHABLE_FOR = 3.0
@@ -35,9 +35,9 @@ class RetryingClient:
         self._first = asyncio.Lock()
         self._open = False
         self._takes_schema: bool | None = None
-        self._takes_logprobs = True
+        self._takes_logprobs = self._takes_system_role = True
         self._has_answered = False
-        self._failures = 0
+        self._failures = self._schema_faults = 0
         self._stopped: JudgeError | None = None
 
     @cached_property
@@ -85,7 +85,7 @@ class RetryingClient:
         )
         async with self._slots:
             try:
-                reply: Reply = await retrying(self._with_schema_fallback, question, key, calls)
+                reply: Reply = await retrying(self._with_system_role_fallback, question, key, calls)
             except RequestError as fault:
                 self._failures += fault.kind not in CASE_SPECIFIC
                 if self._ends_the_run(fault):
@@ -95,19 +95,36 @@ class RetryingClient:
         self.answered()
         return reply
 
+    async def _with_system_role_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        if self._takes_system_role:
+            try:
+                return await self._with_schema_fallback(question, key, calls)
+            except RequestError as error:
+                if not error.is_of_the_system_role:
+                    raise
+                self._takes_system_role = False
+        return await self._with_schema_fallback(
+            replace(question, messages=without_system_role(question.messages)), key, calls
+        )
+
     async def _with_schema_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
+        """A refusal turns the schema off for the run. A server's own fault may pass, so it must recur to do that."""
+        is_refused = True
         if question.schema and self._takes_schema is not False:
             try:
                 reply = await self._with_logprobs_fallback(question, key, calls)
-            except RequestError as fault:
-                if self._takes_schema or not fault.may_be_the_schema:
+            except RequestError as error:
+                if self._takes_schema or not error.may_be_the_schema:
                     raise
+                self._schema_faults += 1
+                is_refused = error.kind != "server_error" or self._schema_faults > self.judge.concurrency + _RETRIES
             else:
                 self._takes_schema = True
                 return reply
         in_words = replace(question, messages=with_note(question.messages, question.form), schema=None)
         reply = await self._with_logprobs_fallback(in_words, key, calls)
-        self._takes_schema = self._takes_schema or False
+        if is_refused:
+            self._takes_schema = self._takes_schema or False
         return reply
 
     async def _with_logprobs_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
@@ -162,7 +179,7 @@ class RetryingClient:
         kind = _fault(state).kind
         if kind == "unreachable" and (state.seconds_since_start or 0) + state.upcoming_sleep > _UNREACHABLE_FOR:
             return True
-        default = _RETRIES_ON_RATE_LIMIT if kind == "rate_limit" else _RETRIES
+        default = _RETRIES_WHEN_BUSY if kind in ("rate_limit", "overloaded") else _RETRIES
         return state.attempt_number > (default if self.judge.retries is None else self.judge.retries)
 
     def _ends_the_run(self, fault: RequestError) -> bool:

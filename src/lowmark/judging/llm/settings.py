@@ -118,6 +118,15 @@ class Judge(Entry):
         return self.model.startswith(LOCAL)
 
     @property
+    def is_entailment(self) -> bool:
+        """Whether it is a local FLAN-T5 model, and no chat model."""
+        return self.is_local and is_entailment(self.model, self.params)
+
+    @property
+    def is_local_chat(self) -> bool:
+        return self.is_local and not self.is_entailment
+
+    @property
     def is_free(self) -> bool:
         return self.is_local or all(self.params.get(key) == 0 for key in PRICES)
 
@@ -137,13 +146,18 @@ class Judge(Entry):
     def endpoint(self) -> str:
         """Where requests go, as far as can be told without litellm. For a local folder, which weights are in it."""
         if self.is_local:
-            weights = self.weights
-            return _weights_digest(weights.resolve(), weights.stat().st_mtime_ns) if weights.is_file() else ""
+            files = sorted(self.weights.parent.glob("*.safetensors"))
+            return " ".join(_weights_digest(file.resolve(), file.stat().st_mtime_ns) for file in files)
         if self.api_base:
             return self.api_base.rstrip("/")
         stem = self.provider.partition("_")[0].upper()
         moved = (name for name in os.environ if name.startswith(stem) and name.endswith(("_API_BASE", "_BASE_URL")))
         return " ".join(os.environ[name] for name in sorted(moved))
+
+
+def is_entailment(model: str, params: Any) -> bool:
+    has_threshold = isinstance(params, dict) and "threshold" in params
+    return model.startswith(LOCAL) and (has_threshold or "flan-t5" in model.lower())
 
 
 @lru_cache

@@ -8,7 +8,7 @@ from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Outcome, Scored, Unscored
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import fold
-from lowmark.judging.exchange import Reply
+from lowmark.judging.exchange import EXPLANATION, Reply
 from lowmark.judging.parsing.loose_json import JsonObject, Unreadable, objects_in
 
 _CUT_SHORT = {
@@ -24,14 +24,18 @@ _LOOSE_LEVEL = re.compile(
 )
 _PLACEHOLDER = re.compile(r"\.{3}|…|<[^<>]*>")
 _LAST_LINE = re.compile(r"(?:\A|(?:\A|\n)\**level\**[ \t]*:\**[ \t]*)(?P<level>[^\n]{1,300})\Z", re.IGNORECASE)
-_BEGUN = re.compile(r"""\{\s*["']reasoning["']\s*:\s*["'](?![.…<])""", re.IGNORECASE)
+_BEGUN = re.compile(r"""\{\s*["'](?:reasoning|explanation)["']\s*:\s*["'](?![.…<])""", re.IGNORECASE)
+# As Prometheus and MT-Bench's judges were trained to end.
+_MARKED = re.compile(r"\[RESULT\]\s*\(?(?P<result>[^\n()\[\]]{1,64})\)?|\[\[(?P<rating>[^\n\[\]]{1,64})\]\]")
+_REASONS = ("reasoning", EXPLANATION)
 _FENCE = re.compile(r"\A```\w*|```\Z")
 
 
 def objects_of(reply: Reply) -> tuple[list[JsonObject], str] | Unscored:
     """The JSON objects of a reply that is whole, and the text around them."""
     if cut := _CUT_SHORT.get(reply.finish_reason):
-        return cut
+        is_explained = cut.reason == "refusal" and reply.content
+        return Unscored(cut.reason, f"{cut.detail}: {excerpt(reply.content, 200)}") if is_explained else cut
     if not reply.content or not fold(reply.content):
         return Unscored("empty_reply", "the reply has no text")
     try:
@@ -56,9 +60,16 @@ def read_level(reply: Reply, scale: Ordinal, graded: str = "") -> Outcome:
         if not _is_echo(value, scale)
     ]
     if verdicts:
-        named, reasoning = [value for value, _ in verdicts], "\n".join(_lines(_values(verdicts[0][1], "reasoning")))
+        named, reasoning = [value for value, _ in verdicts], "\n".join(_lines(_values(verdicts[0][1], *_REASONS)))
     elif not objects and (last := _LAST_LINE.search(around.strip())) and _level(last["level"], scale):
         named, reasoning = [last["level"]], around.strip()[: last.start()].strip()
+    elif not objects and (marks := list(_MARKED.finditer(around))) and not around[marks[-1].end() :].strip(" .*\n"):
+        named, reasoning = (
+            [(mark["result"] or mark["rating"]).strip(" *") for mark in marks],
+            around[: marks[-1].start()],
+        )
+        if fold(marks[-1][0]) in fold(graded):
+            return Unscored("ambiguous_reply", f"the reply may only be quoting {excerpt(marks[-1][0])} from the case")
     else:
         return Unscored("unreadable_reply", f"the reply gives no level: {excerpt(reply.content, 200)}")
 
@@ -98,11 +109,11 @@ def _unwrapped(candidate: JsonObject) -> JsonObject:
     """The verdict inside a wrapper, such as a tool call's, that holds it and gives no opinion of its own."""
     inner = [JsonObject(value, candidate.mended) for _, value in candidate.pairs if isinstance(value, tuple)]
     is_wrapper = len(inner) == 1 and sum(key not in ("name", "type") for key, _ in candidate.pairs) == 1
-    return inner[0] if is_wrapper and not _values(candidate, "level") and _values(inner[0], "reasoning") else candidate
+    return inner[0] if is_wrapper and not _values(candidate, "level") and _values(inner[0], *_REASONS) else candidate
 
 
-def _values(candidate: JsonObject, key: str) -> list[Any]:
-    return [value for name, value in candidate.pairs if fold(name) == key]
+def _values(candidate: JsonObject, *keys: str) -> list[Any]:
+    return [value for name, value in candidate.pairs if fold(name) in keys]
 
 
 def _is_echo(value: Any, scale: Ordinal) -> bool:

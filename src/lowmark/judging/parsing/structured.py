@@ -11,7 +11,7 @@ from lowmark.core.errors import excerpt, listed
 from lowmark.core.outcome import Unscored
 from lowmark.core.scale import Ordinal, number_in
 from lowmark.core.text import fold
-from lowmark.judging.exchange import Reply
+from lowmark.judging.exchange import EXPLANATION, Reply
 from lowmark.judging.parsing.level import objects_of
 from lowmark.judging.parsing.loose_json import JsonObject, Unreadable, objects_in
 
@@ -31,11 +31,15 @@ class ParseError(Exception):
 
 def schema_of(shape: Any) -> dict[str, Any]:
     if isinstance(shape, dict):
-        properties = {key: schema_of(part) for key, part in shape.items()}
-        return {"type": "object", "properties": properties, "required": list(shape), "additionalProperties": False}
+        properties = {_asked_as(key): schema_of(part) for key, part in shape.items()}
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
     if isinstance(shape, list):
         return {"type": "array", "items": schema_of(shape[0])}
     return {"type": "string", "enum": list(shape.levels)} if isinstance(shape, Ordinal) else {"type": _TYPES[shape]}
+
+
+def _asked_as(key: str) -> str:
+    return EXPLANATION if key == "reasoning" else key
 
 
 def form_of(shape: Shape) -> str:
@@ -44,7 +48,7 @@ def form_of(shape: Shape) -> str:
 
 def _sketch(shape: Any) -> str:
     if isinstance(shape, dict):
-        return "{" + ", ".join(f'"{key}": {_sketch(part)}' for key, part in shape.items()) + "}"
+        return "{" + ", ".join(f'"{_asked_as(key)}": {_sketch(part)}' for key, part in shape.items()) + "}"
     if isinstance(shape, list):
         return f"[{_sketch(shape[0])}, ...]"
     if isinstance(shape, Ordinal):
@@ -97,7 +101,7 @@ def _read(value: Any, shape: Any, name: str) -> Any:
         for key, part in value:
             if given.setdefault(fold(key), part) != part:
                 raise ParseError("ambiguous_reply", f"the reply gives '{key}' twice")
-        return {key: _read(given.get(key), part, f"'{key}'") for key, part in shape.items()}
+        return {key: _read(given.get(key, given.get(_asked_as(key))), part, f"'{key}'") for key, part in shape.items()}
     if isinstance(shape, list) and isinstance(value, list):
         return [_read(item, shape[0], name) for item in value]
     if isinstance(shape, Ordinal):

@@ -39,6 +39,7 @@ class AnswerRubric(ChoiceRubric):
     """Each reference answer's share of the population, for accuracy_at_prevalence."""
 
     prompt = "answer"
+    choice_prompt = "answer-choice"
     audit_terms = ("answer_matching", "false_premise")
     variables = ("levels",)
     any_of = ("reference", "false_premise")
@@ -92,6 +93,13 @@ class AnswerRubric(ChoiceRubric):
 
         def conclude(replies: Sequence[Scored]) -> Scored:
             marked = answers.marked(case, str(replies[0].value), self.abstentions, self.prevalence)
-            return replace(replies[0], value=marked.value, measures=marked.measures)
+            chances = replies[0].measures
+            if chances and levels is _WITHOUT_REFERENCE:
+                chances = {
+                    f"p/{WRONG}": chances["p/answered"],
+                    f"p/{ABSTAINED}": 0.0,
+                    f"p/{CORRECT}": chances[f"p/{ABSTAINED}"],
+                }
+            return replace(replies[0], value=marked.value, measures={**marked.measures, **chances})
 
         return Plan([prompter.choice(case, shown, {"levels": described}, Ordinal(list(levels)), shots)], conclude)

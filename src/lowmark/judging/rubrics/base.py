@@ -70,6 +70,8 @@ class Rubric(Entry):
 
     prompt: ClassVar[str]
     """A Jinja template, or the name of one in prompts/."""
+    choice_prompt: ClassVar[str | None] = None
+    """The same, where no explanation is asked for. A kind that has one must then ask only `Prompter.choice`."""
     takes_judges_prompt: ClassVar[bool] = False
     """Whether a judge's own `prompt` words it."""
     variables: ClassVar[tuple[str, ...]] = ()
@@ -115,6 +117,11 @@ class Rubric(Entry):
     def choice(self) -> Choice | None:
         """Where it asks for one level and no more. That allows `logprobs`, `together` and `lowmark label`."""
         return None
+
+    @property
+    def probable_levels(self) -> Ordinal | None:
+        """The levels whose probabilities it reports as measures, where a judge gives them."""
+        return Ordinal(list(self.choice.levels)) if self.choice else None
 
     @property
     def takes_contexts(self) -> bool:
@@ -201,6 +208,10 @@ class ChoiceRubric(Rubric):
     @property
     def can_veto(self) -> bool:
         return False
+
+    @property
+    def probable_levels(self) -> Ordinal:
+        return self.scale
 
     @property
     def example_count(self) -> int:

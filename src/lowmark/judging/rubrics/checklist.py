@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
@@ -10,17 +11,18 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
-from lowmark.core.outcome import Evidence, Finding, Measure, Sample, Scored
-from lowmark.core.scale import UNIT, Bounded
+from lowmark.core.outcome import Evidence, Finding, Measure, Outcome, Sample, Scored, Unscored
+from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.text import in_name, is_blank
 from lowmark.files.entry import Entry, Name, Refusal, Spelt
-from lowmark.judging.exchange import Plan, Question
+from lowmark.judging.exchange import Plan, Question, Reply
 from lowmark.judging.parsing.quotes import located
 from lowmark.judging.parsing.structured import ParseError
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
 
+_NO_YES = Ordinal(["no", "yes"])
 _CASE_TAGS = "example_tags"
 
 
@@ -58,6 +60,7 @@ class ChecklistRubric(Rubric):
     """With criterion, each is asked in a call of its own."""
 
     prompt = "checklist"
+    choice_prompt = "checklist-choice"
     required_variables = ("criteria",)
     variables = ("criteria", "evidence")
 
@@ -102,9 +105,11 @@ class ChecklistRubric(Rubric):
 
     def plan(self, case: Case, prompter: Prompter) -> Plan:
         criteria = self._all(case)
-        groups = [criteria] if self.per == "output" else [[item] for item in criteria]
+        groups = [criteria] if self.per == "output" and prompter.explain else [[item] for item in criteria]
         questions = [
-            _question(case, prompter, [item for _, item in group], f"criterion {number}" if len(groups) > 1 else "")
+            (_question if prompter.explain else _choice)(
+                case, prompter, [item for _, item in group], f"criterion {number}" if len(groups) > 1 else ""
+            )
             for number, group in enumerate(groups, 1)
         ]
         return Plan(questions, partial(_scored, case, criteria))
@@ -173,6 +178,19 @@ def _question(case: Case, prompter: Prompter, criteria: Sequence[Criterion], abo
         return Scored(0, samples=[Sample({}, answers[index]) for index in range(len(criteria))])
 
     return prompter.labelling(shown, {"criteria": described}, {"criteria": [shape]}, interpret, about)
+
+
+def _choice(case: Case, prompter: Prompter, criteria: Sequence[Criterion], about: str) -> Question:
+    variables = {"criteria": [{"number": 1, "text": criteria[0].criterion}], "evidence": False}
+    question = prompter.choice(case, prompter.shown(case), variables, _NO_YES, about=about)
+
+    def read(reply: Reply) -> Outcome:
+        if isinstance(answer := question.read(reply), Unscored):
+            return answer
+        chance = {"p/met": answer.measures["p/yes"]} if answer.measures else {}
+        return Scored(0, samples=[Sample({}, Scored("met" if answer.value == "yes" else "unmet", chance))])
+
+    return replace(question, read=read)
 
 
 def _scored(case: Case, criteria: Sequence[tuple[str | None, Criterion]], replies: Sequence[Scored]) -> Scored:

@@ -25,7 +25,7 @@ class ClaimsRubric(Rubric):
     """Each claim of the output against the source, and each fact of the source against the output."""
 
     kind: Literal["claims"]
-    source: Literal["input", "reference", "contexts"] = "input"
+    source: Literal["input", "reference"] = "input"
     """A case's contexts take the place of its input."""
     omissions: bool = True
     """Whether to look for omissions too. Turn it off where an output is meant to leave much out."""
@@ -70,7 +70,8 @@ class ClaimsRubric(Rubric):
         return Plan([self._question(case, prompter, unit, source) for unit in units], self._scored)
 
     def _question(self, case: Case, prompter: Prompter, unit: str, source: str) -> Question:
-        quoted = "output" if unit == "claim" else source
+        # A small model often quotes the other text: the words that bear a claim out, and not those that make it.
+        quoted = {name: case.get(name) for name in (("output", source) if unit == "claim" else (source, "output"))}
         shape = {unit: str, "quote": str, "reasoning": str, "label": Ordinal(prompter.in_order(_LABELS[unit]))}
 
         def interpret(reply: dict[str, Any]) -> Scored:
@@ -78,7 +79,7 @@ class ClaimsRubric(Rubric):
                 raise ParseError("incomplete_reply", "the reply lists no fact of the source")
             samples, findings = [], []
             for item in reply[f"{unit}s"]:
-                spans = located(item["quote"], {quoted: case.get(quoted)}, prompter.evidence)
+                spans = located(item["quote"], quoted, prompter.evidence)
                 if prompter.evidence and not spans:
                     raise ParseError("quote_not_found", f"the judge quotes nothing for a {unit}")
                 samples.append(Sample({unit: item[unit]}, Scored(item["label"], reasoning=item["reasoning"])))

@@ -12,7 +12,7 @@ from lowmark.core.content import MESSAGES, message_spans
 from lowmark.core.conversation import Conversation, Thinking
 from lowmark.core.outcome import Evidence, Finding, Sample, Scored
 from lowmark.core.scale import Ordinal
-from lowmark.core.text import is_blank
+from lowmark.core.text import in_name, is_blank
 from lowmark.core.words import sentences
 from lowmark.files.entry import Refusal
 from lowmark.judging.exchange import Plan, Question
@@ -39,6 +39,7 @@ class LevelsRubric(ChoiceRubric):
     """Judge each sentence of the output alone, or each assistant turn given those before. The lowest level stands."""
 
     prompt = "levels"
+    choice_prompt = "levels-choice"
     takes_judges_prompt = True
     variables = ("question", "levels", "per")
 
@@ -80,7 +81,7 @@ class LevelsRubric(ChoiceRubric):
         def ask(part: Case) -> Question:
             return question(part.as_statement() if self.takes_contexts and not is_blank(part.output) else part)
 
-        if self.per == "turn" and (conversation := case.messages) and (turns := _spoken_turns(conversation)):
+        if self.per == "turn" and (conversation := case.messages) and (turns := _spoken_turns(case, conversation)):
             field, spans = MESSAGES, [message_spans(conversation)[turn] for turn in turns]
             parts = [case.up_to(turn) for turn in turns]
         elif self.per == "sentence" and isinstance(case.output, str) and (spans := sentences(case.output)):
@@ -91,9 +92,9 @@ class LevelsRubric(ChoiceRubric):
         return Plan(questions, partial(_lowest, self.scale, self.per, [Evidence(field, *span) for span in spans]))
 
 
-def _spoken_turns(conversation: Conversation) -> list[int]:
+def _spoken_turns(case: Case, conversation: Conversation) -> list[int]:
     """A message of nothing but thinking has nothing to judge."""
-    return [turn for turn in conversation.turns if not all(isinstance(p, Thinking) for p in conversation[turn].parts)]
+    return [turn for turn in case.own_turns if not all(isinstance(p, Thinking) for p in conversation[turn].parts)]
 
 
 def ordinal(levels: Sequence[str]) -> Ordinal:
@@ -104,13 +105,11 @@ def ordinal(levels: Sequence[str]) -> Ordinal:
 
 
 def _lowest(scale: Ordinal, unit: str, spans: Sequence[Evidence], answers: Sequence[Scored]) -> Scored:
-    """The lowest sentence's or turn's level, and the lowest of each measure."""
+    """The lowest sentence's or turn's level and measures."""
     scored = {span: _moved(answer, span) for span, answer in zip(spans, answers, strict=True)}
-    worst = min(scored.values(), key=lambda outcome: scale.levels.index(outcome.value))
-    measures = {
-        name: min(value for outcome in answers if isinstance(value := outcome.measures[name], float))
-        for name in worst.measures
-    }
+    worst = min(
+        scored.values(), key=lambda outcome: (scale.levels.index(outcome.value), _chance_of_top(outcome, scale))
+    )
     findings = [
         Finding(f"low_{unit}", "minor", f"This {unit} was judged '{outcome.value}'.", [span])
         for span, outcome in scored.items()
@@ -120,7 +119,12 @@ def _lowest(scale: Ordinal, unit: str, spans: Sequence[Evidence], answers: Seque
         Sample({"turn": number} if unit == "turn" else {"start": span.start, "end": span.end}, outcome)
         for number, (span, outcome) in enumerate(scored.items(), 1)
     ]
-    return Scored(worst.value, measures, [*findings, *worst.findings], worst.reasoning, samples)
+    return Scored(worst.value, worst.measures, [*findings, *worst.findings], worst.reasoning, samples)
+
+
+def _chance_of_top(outcome: Scored, scale: Ordinal) -> float:
+    chance = outcome.measures.get(f"p/{in_name(scale.levels[-1])}", outcome.measures.get("p_yes"))
+    return chance if isinstance(chance, float) else 1
 
 
 def _moved(answer: Scored, part: Evidence) -> Scored:

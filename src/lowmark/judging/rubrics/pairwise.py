@@ -34,6 +34,7 @@ class PairwiseRubric(ChoiceRubric):
     question: str = Field("Which output answers the input better?", min_length=1)
 
     prompt = "pairwise"
+    choice_prompt = "pairwise-choice"
     asks_both_orders = True
     variables = ("question",)
     outputs = ("first", "second")
@@ -87,7 +88,15 @@ def _reply_of_baseline(case: Case) -> Case:
 
 def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     orders = {
-        place: replace(answer, value=meaning[str(answer.value)])
+        place: replace(
+            answer,
+            value=meaning[str(answer.value)],
+            measures={
+                f"p/{level}": p
+                for choice, level in meaning.items()
+                if (p := answer.measures.get(f"p/{choice}")) is not None
+            },
+        )
         for (place, meaning), answer in zip(_MEANING.items(), answers, strict=True)
     }
     agree = orders["first"].value == orders["second"].value
@@ -101,6 +110,7 @@ def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
         "longer_won": Ratio(decided and (level == "win") == (longer > 0), decided),
         "first_chosen": Ratio(chosen.count("first"), 2 - chosen.count("tie")),
     }
+    measures |= {name: _mean([o.measures[name] for o in orders.values()]) for name in orders["first"].measures}
     reasoning = "\n".join(
         f"With the output {place} ({verdict.value}): {verdict.reasoning}" for place, verdict in orders.items()
     )
@@ -108,3 +118,8 @@ def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     return Scored(
         level, measures, findings, reasoning, [Sample({"output": p}, verdict) for p, verdict in orders.items()]
     )
+
+
+def _mean(chances: Sequence[Measure]) -> Measure:
+    known = [chance for chance in chances if isinstance(chance, float)]
+    return sum(known) / len(known) if len(known) == len(chances) else next(c for c in chances if c not in known)

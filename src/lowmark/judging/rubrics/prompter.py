@@ -22,7 +22,7 @@ from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Finding, Outcome, Scored
 from lowmark.core.scale import Ordinal
 from lowmark.core.text import as_text, is_blank
-from lowmark.judging.exchange import Messages, Question, Reply, with_images
+from lowmark.judging.exchange import EXPLANATION, Messages, Question, Reply, with_images
 from lowmark.judging.parsing.level import read_level
 from lowmark.judging.parsing.logprobs import level_measures
 from lowmark.judging.parsing.quotes import located
@@ -53,6 +53,8 @@ class Prompter:
     context: Sequence[str]
     evidence: bool = False
     logprobs: bool = False
+    explain: bool = True
+    """Without it, a kind asks only for choices."""
     points: Mapping[str, float] = field(default_factory=dict)
     reverse: bool = False
     output_first: bool = False
@@ -84,7 +86,8 @@ class Prompter:
         form = (
             "Reply with one JSON object and nothing else: {"
             + ('"evidence": ["..."], ' if self.evidence else "")
-            + '"reasoning": "...", "level": "..."}. The level is exactly one of: '
+            + (f'"{EXPLANATION}": "...", ' if self.explain else "")
+            + '"level": "..."}. The level is exactly one of: '
             + ", ".join(json.dumps(level, ensure_ascii=False) for level in offered.levels)
             + (f". The evidence is one or more passages of the case that decide it, {COPIED}." if quotes else ".")
         )
@@ -103,7 +106,7 @@ class Prompter:
                 )
             return outcome
 
-        schema = schema_of({**quotes, "reasoning": str, "level": offered})
+        schema = schema_of({**quotes, **({"reasoning": str} if self.explain else {}), "level": offered})
         return Question([*system, *turns, asked], catch_parse_errors(read), schema, form, about, self.logprobs)
 
     def labelling(
@@ -155,7 +158,7 @@ class Prompter:
 
     def _turns(self, shot: WorkedExample, variables: Mapping[str, Any]) -> Messages:
         judged = shot.shown.get("output", shot.shown.get("first"))
-        reply = {"reasoning": shot.reasoning, "level": shot.level}
+        reply = ({EXPLANATION: shot.reasoning} if self.explain and shot.reasoning else {}) | {"level": shot.level}
         content = json.dumps({"evidence": [as_text(judged)], **reply} if self.evidence else reply, ensure_ascii=False)
         return [self._render(shot.shown, variables)[0][-1], {"role": "assistant", "content": content}]
 

@@ -7,7 +7,15 @@ from itertools import islice
 from typing import IO, Any
 
 from lowmark.config.schema import HUMAN
-from lowmark.core.case import ATTEMPT, CONTENT, EXPECTED_CALLS, FIELDS, GOLD_FIELDS, OF_THE_TASK
+from lowmark.core.case import (
+    ANSWER_KEY,
+    ATTEMPT,
+    CONTENT,
+    EXPECTED_CALLS,
+    FIELDS,
+    FORBIDDEN_CALLS,
+    OF_THE_TASK,
+)
 from lowmark.core.conversation import USER
 from lowmark.core.errors import InputError, Place, choices, excerpt, listed
 from lowmark.core.json_paths import cell_at, without_path
@@ -19,7 +27,7 @@ from lowmark.run.data.case_store import CaseStore
 from lowmark.run.data.column_names import OTHER_NAMES, TURNS, implied_mapping
 from lowmark.run.data.content import ContentReader, folder_of
 
-_ALL_FIELDS = (*FIELDS, *CONTENT, EXPECTED_CALLS)
+_ALL_FIELDS = (*FIELDS, *CONTENT, EXPECTED_CALLS, FORBIDDEN_CALLS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Layout:
     """Refuses a case that a scorer could not read."""
     shown: Collection[str] = ()
     """The columns that a model sees."""
+    answer_key: Collection[str] = ()
+    """The columns, beside the fields, that scorers compare an output with."""
     is_prompt: bool = False
     """Whether a system will give the outputs."""
 
@@ -84,23 +94,28 @@ class Layout:
     def paths(self) -> list[str]:
         return [name for name in (*self.mapping.values(), *self.wanted) if "." in name]
 
-    def split(self, cells: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def split(self, cells: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The case, and the labels that stood in its row."""
         # A mapped column leaves the metadata, or a scorer without gold could read the reference by its old name.
+        for field, column in self.mapping.items() if self.paths else ():
+            if "." in column and (field in ANSWER_KEY or (self.is_prompt and field == "output")):
+                cells = without_path(cells, column)
+                inside = (path for path in self.paths if column.startswith(f"{path}.") and path in cells)
+                cells |= {path: without_path(cells[path], column[len(path) + 1 :]) for path in inside}
         mapped = self.mapping.values()
         row = {name: value for name, value in cells.items() if name not in mapped and name not in self.mapping}
         for field, column in self.mapping.items():
             if column in cells:
                 row[field] = _as_turns(cells[column]) if (field, column) == ("input", TURNS) else cells[column]
-            if field in GOLD_FIELDS and "." in column:
-                row = without_path(row, column)
         row.pop(ATTEMPT, None)
         labels = {name: row.pop(name) for name in list(row) if self._is_label(name)}
         return {name: value for name, value in row.items() if name == "output" or not is_blank(value)}, labels
 
     def may_come_from_a_system(self, column: str) -> bool:
         is_a_slice = self.wanted.get(column) in ("--by", "--cluster", "a gate")
-        return not (column in (*OF_THE_TASK, "system", ATTEMPT) or is_a_slice or self._is_label(column))
+        return not (
+            column in (*OF_THE_TASK, *self.answer_key, "system", ATTEMPT) or is_a_slice or self._is_label(column)
+        )
 
     def _is_label(self, column: str) -> bool:
         return column in self.labels or column.lower().startswith(HUMAN)

@@ -30,7 +30,8 @@ def implied_mapping(cells: Mapping[str, object], taken: Collection[str]) -> dict
     """
     names: dict[str, str] = {}
     if "user_input" in cells or "retrieved_contexts" in cells:
-        names |= _RAGAS
+        is_a_transcript = isinstance(cells.get("user_input"), list) and "response" not in cells
+        names |= _RAGAS | ({"user_input": MESSAGES} if is_a_transcript else {})
     if "question" in cells and (CONTEXTS in cells or "retrieved_contexts" in cells):
         names |= _EARLY_RAGAS
     if not cells.keys().isdisjoint(_DEEPEVAL.keys() - {"expected_output"}):

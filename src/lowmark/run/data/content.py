@@ -8,6 +8,7 @@ from typing import Any
 
 from lowmark.core.content import MESSAGES, decoded, read_content
 from lowmark.core.conversation import ASSISTANT, USER, image_in, written_messages
+from lowmark.core.text import as_text
 from lowmark.files.images import ImageStore, as_image_parts
 from lowmark.files.table import Table
 
@@ -37,6 +38,8 @@ class ContentReader:
                 value = as_image_parts(value, self.beside)
             if isinstance(value, (list, dict)) and self._may_hold_images(name, value):
                 row[name] = self.images.stored(value, self.beside)
+            elif isinstance(value, (list, dict)) and name in self.shown and '"data:image/' in as_text(value):
+                raise ValueError(f"its {name} has an image inside other JSON; make it a content part, or a column")
         return row
 
     def _may_hold_images(self, name: str, value: Any) -> bool:

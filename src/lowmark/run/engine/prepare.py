@@ -130,7 +130,7 @@ def read_inputs(
     matched = for_cases(reader.labels, cases.index, cases, notes) if not system else []
     ratings = label_matrices(matched, spec.human_scales, cases.index)
     judges = judges and any(scorer.is_model for scorer in spec.scorers)
-    notes += _unseen_notes(scorers, cases) + idle_gates(spec)
+    notes += _unseen_by_the_model(system, cases) + _unseen_notes(scorers, cases) + idle_gates(spec)
     for scorer in scorers:
         vet_groups(scorer, cases)
         notes += notes_of(scorer, cases.filled, cases.place)
@@ -221,15 +221,17 @@ def _layout(config: Config, mapping: Mapping[str, str], others: Mapping[str, str
     vetting = [scorer for scorer in config.scorers if scorer.vets]
     vet = partial(vet_case, config, vetting) if vetting or config.spec.tagging_columns else None
     shown = {column for scorer in config.scorers for column in shown_to_judge(scorer)}
-    return Layout(mapping, {**others, **wanted}, {*labels, *declared}, vet, shown)
+    answer_key = {column for scorer in config.scorers for column in scorer.answer_key}
+    return Layout(mapping, {**others, **wanted}, {*labels, *declared}, vet, shown, answer_key)
 
 
 def _supplied(config: Config, system: SystemNeeds) -> set[str]:
     """The columns that the cases need not have, since the system may give them."""
     if system.model:
         return {*OF_THE_SYSTEM, MESSAGES}
+    keys = (column for scorer in config.scorers for column in scorer.answer_key)
     read = (scorer.column_of(name) for scorer in config.scorers for name in (*scorer.reads, *scorer.entry.fields))
-    return {*OF_THE_SYSTEM, *ATTACHED, *(name.partition(".")[0] for name in read)} - set(OF_THE_TASK)
+    return {*OF_THE_SYSTEM, *ATTACHED, *(name.partition(".")[0] for name in read)} - {*OF_THE_TASK, *keys}
 
 
 def _viewers(scorers: Sequence[Scorer]) -> list[tuple[Judge, Sequence[str]]]:
@@ -238,6 +240,15 @@ def _viewers(scorers: Sequence[Scorer]) -> list[tuple[Judge, Sequence[str]]]:
         for scorer in scorers
         for judge in scorer.entry.judges
         if scorer.entry.rubric
+    ]
+
+
+def _unseen_by_the_model(system: SystemNeeds | None, cases: CaseTable) -> list[str]:
+    columns = (cases.with_images | cases.filled & {"image", "images", CONTEXTS}) - {*FIELDS, MESSAGES}
+    unseen = sorted(columns - set(system.columns)) if system and system.model else []
+    return [
+        f"The model is not sent the column '{name}'. To send it, add a --prompt with {{{{ {name} }}}}."
+        for name in unseen
     ]
 
 

@@ -46,8 +46,8 @@ class System:
     model: Judge | None = None
 
 
-def check_seen(columns: Sequence[str]) -> None:
-    for column in (column for column in columns if column in _WITHHELD):
+def check_seen(columns: Sequence[str], answer_key: Sequence[str] = ()) -> None:
+    for column in (column for column in columns if column in (*_WITHHELD, *answer_key)):
         raise InputError(f"a system may not see '{column}'", "It would be handed the answer. Show another column.")
 
 
@@ -71,7 +71,7 @@ def unpacked(returned: Any) -> Attempt:
     if isinstance(returned, str) and any(f'"{key}"' in returned for key in ("output", MESSAGES, *_OF_RETRIEVAL)):
         with suppress(ValueError):
             value = strict_json.in_cell(returned)
-    if not isinstance(value, dict) or written_messages(value, ASSISTANT):
+    if not isinstance(value, dict) or (MESSAGES not in value and written_messages(value, ASSISTANT)):
         return {"output": returned}
     value = under_own_names(value) if not value.keys().isdisjoint(_OF_RETRIEVAL) else value
     if "output" not in value and not written_messages(value.get(MESSAGES), USER):
@@ -87,6 +87,12 @@ def under_own_names(cells: Mapping[str, Any]) -> dict[str, Any]:
     return {names.get(name, name): cell for name, cell in cells.items()}
 
 
+def has_retrieved(cases: CaseTable, attempt: Attempt) -> bool:
+    return (
+        CONTEXTS in attempt or cell_at(attempt.get("columns", {}), cases.layout.mapping.get(CONTEXTS, "")) is not None
+    )
+
+
 def attempt_of(cells: Mapping[str, Any]) -> Attempt:
     """Other columns stand apart, so that one called `seconds` or `failure` is not taken for a measurement."""
     others = {name: cell for name, cell in cells.items() if name not in ("output", *ATTACHED) and not is_blank(cell)}
@@ -95,8 +101,13 @@ def attempt_of(cells: Mapping[str, Any]) -> Attempt:
     )
 
 
-def answered(cases: CaseTable, row: Mapping[str, Any], repeat: int, attempt: Attempt) -> dict[str, Any]:
-    """One of the `cases`, with this attempt's output and columns in place of any that it had."""
+def answered(
+    cases: CaseTable, row: Mapping[str, Any], repeat: int, attempt: Attempt, retrieves: bool
+) -> dict[str, Any]:
+    """One of the `cases`, with this attempt's output and columns in place of any that it had.
+
+    A system `retrieves` if it gives contexts for any case. Where it gives none, it has found none.
+    """
     record: dict[str, Any] = {"repeat": repeat, **{k: attempt[k] for k in ("failure", "changed_files") if k in attempt}}
     layout, given = cases.layout, attempt.get("columns", {})
     own = {field: cell for field, column in layout.mapping.items() if (cell := cell_at(given, column)) is not None}
@@ -105,6 +116,7 @@ def answered(cases: CaseTable, row: Mapping[str, Any], repeat: int, attempt: Att
     if columns := sorted(own.keys() - {"output", *ATTACHED}):
         record["columns"] = columns
     own |= {name: attempt[name] for name in ATTACHED if not is_blank(attempt.get(name))}
+    own = {CONTEXTS: []} | own if retrieves else own
     try:
         case = cases.content.read({**as_posed(row), **own, "output": attempt.get("output")})
     except ValueError as error:

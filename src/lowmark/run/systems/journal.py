@@ -10,7 +10,7 @@ from typing import IO, Any
 from lowmark.config.metric_names import USED
 from lowmark.core import strict_json
 from lowmark.run.data.cases import CaseTable
-from lowmark.run.systems.job import Attempt, Job, System, answered, job_of
+from lowmark.run.systems.job import Attempt, Job, System, answered, has_retrieved, job_of
 
 _MEASURED = ("seconds", "cold", "peak_memory_mb", *USED, "finish_reason", "model")
 
@@ -43,7 +43,8 @@ class Journal:
                 progress(len(self._offsets), self._runs * len(self._cases))
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        return (answered(self._cases, row, repeat, self._attempt(row, repeat)) for repeat, row in self._each())
+        retrieves = any(has_retrieved(self._cases, self._attempt(row, repeat)) for repeat, row in self._each())
+        return (answered(self._cases, row, n, self._attempt(row, n), retrieves) for n, row in self._each())
 
     def measurements(self) -> Iterator[dict[str, Any]]:
         for repeat, row in self._each():

@@ -21,7 +21,7 @@ from lowmark.run.data.cases import CaseTable
 from lowmark.run.data.content import folder_of
 from lowmark.run.data.name_spellings import ids_by_number, number_of
 from lowmark.run.folder.reading import read_finished, read_rows
-from lowmark.run.systems.job import CRASH, Attempt, answered, attempt_of, failed, under_own_names
+from lowmark.run.systems.job import CRASH, Attempt, answered, attempt_of, failed, has_retrieved, under_own_names
 
 _IDS, _OUTPUTS = ("id", "instance_id"), ("output", "model_output")
 _NAMES = ("system", "model_name_or_path")
@@ -61,10 +61,13 @@ class Predictions:
             self.described["name"] = self._names.pop()
 
     def rows(self) -> Iterator[dict[str, Any]]:
+        retrieves = any(has_retrieved(self._cases, attempt) for attempt in self._spool)
         for number, repeat in enumerate(self._repeats):
             for case in self._cases:
                 offset = self._offsets.get((case["id"], repeat))
-                yield answered(self._cases, case, number, _MISSING if offset is None else self._spool.at(offset))
+                yield answered(
+                    self._cases, case, number, _MISSING if offset is None else self._spool.at(offset), retrieves
+                )
 
     def _attempt(self, name: str, cells: Mapping[str, Any], output_key: str | None, place: Place) -> Attempt:
         about = {*self._ids, *self._outputs, *_NAMES, "repeat", _RECORD, (output_key or "").partition(".")[0]}

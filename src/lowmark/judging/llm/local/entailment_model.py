@@ -1,8 +1,7 @@
-"""Loads the local model, and asks it whether a statement follows from a source of any length."""
+"""Loads a FLAN-T5 model, and asks it whether a statement follows from a source of any length."""
 
 import asyncio
 import json
-import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -12,13 +11,12 @@ from typing import Any
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
-from lowmark.core.errors import JudgeError
-from lowmark.files.paths import typed_path
 from lowmark.judging.exchange import Question, Reply
 from lowmark.judging.llm.errors import RequestError
 from lowmark.judging.llm.event_loop import off_loop
+from lowmark.judging.llm.local.download import model_folder, not_loaded
+from lowmark.judging.llm.local.t5 import T5
 from lowmark.judging.llm.settings import LOCAL, Judge
-from lowmark.judging.llm.t5 import T5
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_UNKNOWN = 0.2
@@ -78,8 +76,8 @@ def windows(length: int, room: int, overlap: int) -> list[tuple[int, int]]:
     return [(starts[i], starts[i + 1] + overlap) for i in range(count)]
 
 
-class LocalBackend:
-    """Answers a `LocalWording` question in this process."""
+class EntailmentBackend:
+    """Answers a `EntailmentPrompter`'s question in this process."""
 
     def __init__(self, judge: Judge) -> None:
         self._name = judge.model.removeprefix(LOCAL)
@@ -98,31 +96,13 @@ class LocalBackend:
 
 def entailment(name: str) -> Entailment:
     with _loading:
-        try:
-            return _loaded(name)
-        except Exception as error:
-            cause = f"the local judge's model {name} could not be loaded: {str(error).strip().partition(chr(10))[0]}"
-            remedy = (
-                f"Check the connection to huggingface.co, or write local/<folder> for a FLAN-T5 folder with "
-                f"{', '.join(_FILES)}.\n  --no-judge runs the checks alone."
-            )
-            raise JudgeError(cause, remedy) from None
+        return _loaded(name)
 
 
 @lru_cache(maxsize=2)
 def _loaded(name: str) -> Entailment:
-    folder = typed_path(name)
-    return Entailment(folder if folder.is_dir() else _download(name))
-
-
-def _download(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    held = [try_to_load_from_cache(name, file) for file in _FILES]
-    if not all(isinstance(path, str) for path in held):
-        size = "about 1 GB, " if name == "google/flan-t5-base" else ""
-        logging.getLogger("lowmark").warning(
-            "Downloading %s from huggingface.co (%sonce) for the local judge.", name, size
-        )
-        held = [hf_hub_download(name, file) for file in _FILES]
-    return Path(str(held[-1])).parent
+    folder = model_folder(name, _FILES)
+    try:
+        return Entailment(folder)
+    except Exception as error:
+        raise not_loaded(name, error, f"A FLAN-T5 folder has {', '.join(_FILES)}.") from None
