@@ -227,7 +227,7 @@ def _is_message(value: Any) -> bool:
     if "role" not in value and value.get("type") in ("function_call", "function_call_output"):  # OpenAI's Responses API
         return True
     # LangChain and Ragas call the role a type, and have names for it that other JSON does not use.
-    is_role = str(value["role"]).lower() in _ROLES if "role" in value else value.get("type") in ("human", "ai")
+    is_role = str(value["role"]).strip().lower() in _ROLES if "role" in value else value.get("type") in ("human", "ai")
     return is_role and any(key in value for key in ("content", "parts", *_CALL_KEYS))
 
 
@@ -249,7 +249,7 @@ def _message(written: Any) -> Message:
         written = {"role": written["type"], **written}
     if "role" not in written and "type" in written:
         return Message(TOOL if str(written["type"]).endswith("_output") else ASSISTANT, tuple(_parts(written, False)))
-    if not (role := _ROLES.get(str(written.get("role")).lower())):
+    if not (role := _ROLES.get(str(written.get("role")).strip().lower())):
         raise ValueError(
             f"the role {excerpt(written.get('role'))} is none of: {listed((SYSTEM, USER, ASSISTANT, TOOL))}"
         )

@@ -147,7 +147,10 @@ class Prompter:
         return {name: value for name in names if not is_blank(value := case.get(name))}
 
     def _render(self, shown: Mapping[str, Any], variables: Mapping[str, Any]) -> tuple[Messages, str]:
-        fenced = {name: "" if is_blank(value) else _fenced(name, value) for name, value in shown.items()}
+        fenced = {
+            name: "" if is_blank(value) else _fenced(name, value, brief=not self.explain)
+            for name, value in shown.items()
+        }
         whole = "\n\n".join(filter(None, fenced.values()))
         for name, owner in ATTACHED_TO.items():
             # A template that names each field may have been written for cases without this one.
@@ -167,16 +170,18 @@ def _are_in_transcript(case: Case) -> bool:
     return bool((conversation := case.messages) and all(call in conversation.calls for call in case.tool_calls))
 
 
-def _fenced(name: str, value: Any) -> str:
+def _fenced(name: str, value: Any, brief: bool) -> str:
     """Each passage, message and call has a fence of its own, so that none can pass for another."""
     if name == CONTEXTS:
-        passages = (fence(f"passage_{number}", text) for number, text in enumerate(passages_in(value), 1))
+        passages = (fence(f"passage_{number}", text, brief=brief) for number, text in enumerate(passages_in(value), 1))
         value = "\n".join(passages) or "No passage was retrieved."
     elif not isinstance(value, str) and (
         conversation := conversation_in(value, ASSISTANT if name == "output" else USER)
     ):
-        value = "\n".join(fence(message.role, "\n".join(_shown_parts(message))) for message in conversation)
-    return fence(name, value)
+        value = "\n".join(
+            fence(message.role, "\n".join(_shown_parts(message)), brief=brief) for message in conversation
+        )
+    return fence(name, value, brief=brief)
 
 
 def _shown_parts(message: Message) -> Iterator[str]:

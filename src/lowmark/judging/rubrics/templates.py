@@ -49,11 +49,11 @@ class Template:
         return [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
 
 
-def fence(name: str, value: Any) -> str:
+def fence(name: str, value: Any, *, brief: bool = False) -> str:
     """A field's text, unchanged, between tags that it cannot close.
 
     The tags end in the text's own digest. A text cannot hold that, and unlike a random mark it is the same in every
-    run, so the prompt can be cached.
+    run, so the prompt can be cached. A text that has no tag of any kind needs none, and if `brief` gets none.
     """
-    tag = f"{name}-{text_digest(value)[:16]}"
+    tag = name if brief and "<" not in as_text(value) else f"{name}-{text_digest(value)[:16]}"
     return f"<{tag}>\n{as_text(value)}\n</{tag}>"
