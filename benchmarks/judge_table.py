@@ -15,7 +15,14 @@ from pathlib import Path
 import lowmark
 from lowmark import stats
 
-GRAMMATICAL = {"question": "Is the output a grammatically acceptable English sentence?", "levels": ["no", "yes"]}
+GRAMMATICAL = {"question": "Is this sentence grammatically acceptable in English?", "levels": ["no", "yes"]}
+CONSISTENT = {
+    "question": "Is the output, a summary, factually consistent with the input?",
+    "levels": {
+        "no": "The input contradicts it, or does not say it.",
+        "yes": "The input states it, or plainly implies it.",
+    },
+}
 
 
 def rows(file: Path) -> list[dict]:
@@ -23,22 +30,25 @@ def rows(file: Path) -> list[dict]:
         return list(csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines))
 
 
-def cola(data: Path) -> tuple[object, list[dict], list[int]]:
+def cola(data: Path, judge: str) -> tuple[object, list[dict], list[int]]:
     """The first 300. The prompts were chosen on the last 150."""
     cases = rows(data / "cola/cases.jsonl")[:300]
     levels = {row["id"]: row["level"] for row in rows(data / "cola/labels.csv")}
     return GRAMMATICAL, cases, [levels[case["id"]] == "yes" for case in cases]
 
 
-def summeval(data: Path) -> tuple[object, list[dict], list[int]]:
-    """The first 150, against the majority of three experts. Those of one article stand together, to share a prefix."""
+def summeval(data: Path, judge: str) -> tuple[object, list[dict], list[int]]:
+    """The first 150, against the majority of three experts. Those of one article stand together, to share a prefix.
+
+    The prompts were chosen on 49 of the others. The judge `local` takes only its own rubric.
+    """
     cases, votes = sorted(rows(data / "summeval/cases.jsonl")[:150], key=lambda case: case["doc"]), defaultdict(int)
     for row in rows(data / "summeval/labels.csv"):
         votes[row["id"]] += (row["scale"], row["level"]) == ("faithful", "yes")
-    return "supported", cases, [votes[case["id"]] >= 2 for case in cases]
+    return "supported" if judge == "local" else CONSISTENT, cases, [votes[case["id"]] >= 2 for case in cases]
 
 
-def llmbar(data: Path) -> tuple[object, list[dict], list[int]]:
+def llmbar(data: Path, judge: str) -> tuple[object, list[dict], list[int]]:
     """The 100 Natural pairs. People chose no ties, so a judge's tie counts against it."""
     items = [item for item in rows(data / "llmbar/items.jsonl") if item["subset"] == "Natural"]
     cases = [{"input": i["instruction"], "output": i["output_1"], "baseline": i["output_2"]} for i in items]
@@ -46,7 +56,7 @@ def llmbar(data: Path) -> tuple[object, list[dict], list[int]]:
 
 
 def cell(task: str, data: Path, judge: str) -> str:
-    rubric, cases, people = TASKS[task](data)
+    rubric, cases, people = TASKS[task](data, judge)
     began = time.monotonic()
     try:
         run = lowmark.evaluate({"scorers": [{"id": "j", "rubric": rubric}]}, cases, judge=judge)

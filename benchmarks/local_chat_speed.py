@@ -10,7 +10,7 @@ import time
 import torch
 
 import lowmark
-from lowmark.judging.llm.local.chat_backend import chat_model
+from lowmark.judging.llm.local.chat_backend import chat_model, in_plain_words
 
 LEVELS = ["rude", "neutral", "polite"]
 CONFIG = {
@@ -23,13 +23,16 @@ count = int(sys.argv[1]) if len(sys.argv) > 1 else 24
 texts = itertools.cycle(itertools.product(OPENINGS, ENDINGS))
 cases = [{"output": f"{number}: {' '.join(next(texts))}"} for number in range(count)]
 model = chat_model(lowmark.load(CONFIG).resolved["scorers"][0]["judge"]["model"].removeprefix("local/"))
-prompts = [model.choices(lowmark.dry_run(CONFIG, [case], cache=False)["prompt"], LEVELS) for case in cases]
+plan = lowmark.load(CONFIG)._config.scorers[0].method.members[0].plan
+questions = [plan(lowmark.Case("1", **case)).questions[0] for case in cases]
+prompts = [model.choices(in_plain_words(question), question.levels) for question in questions]
 
 
 def plain(choices: object) -> str:
     with torch.inference_mode():
         logits = model.network(torch.tensor([choices.prompt], device=model.device), logits_to_keep=1).logits[0, -1]
-    return LEVELS[int(logits[[level[0] for level in choices.levels]].argmax())]
+    logprobs = choices.logprobs(logits.float().log_softmax(0)[[tokens[0] for tokens in choices.spellings]].tolist())
+    return questions[0].levels[logprobs.index(max(logprobs))]
 
 
 plain(prompts[0])  # reads the weights from the disk

@@ -40,7 +40,7 @@ JUDGE_OPTIONS = (
     "skip_vetoed",
     "variant",
 )
-_RISING = re.compile(r"\b(lowest|worst)( to )(highest|best)\b|\b(lowest|worst)( first)\b")
+_ORDER = re.compile(r"\b(lowest|worst|highest)( to )(highest|best|lowest)\b|\b(lowest|worst)( first)\b")
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def _chat(
     fixed = [*(together.VARIABLES if partners else rubric.variables), "format"]
     known = [*fixed, "case", *context, *ATTACHED_TO, *rubric.outputs]
     try:
-        template = Template(_RISING.sub(_falling, prompt.template) if variant.reverse else prompt.template)
+        template = Template(_ORDER.sub(_other_order, prompt.template) if variant.reverse else prompt.template)
         for name, line in template.variables.items():
             if name not in known:
                 add = "reads_gold: true to the scorer" if name in GOLD_FIELDS else f"shows: [{name}] to the rubric"
@@ -228,7 +228,7 @@ def _planned(rubric: Rubric, prompter: Prompter, case: Case) -> Plan | Unscored:
     return Plan(questions, partial(guarded, plan.conclude, True))
 
 
-def _falling(match: re.Match[str]) -> str:
+def _other_order(match: re.Match[str]) -> str:
     """A prompt's word on the order of its levels, for the other order."""
     return f"{match[3]}{match[2]}{match[1]}" if match[1] else f"{'highest' if match[4] == 'lowest' else 'best'} first"
 

@@ -44,13 +44,13 @@ def plainly(model, choices):
     import torch
 
     scores = []
-    for level in choices.levels:
+    for level in choices.spellings:
         with torch.inference_mode():
             steps = (
                 model.network(torch.tensor([choices.prompt + level])).logits[0, -len(level) - 1 : -1].log_softmax(-1)
             )
-        scores.append(steps[range(len(level)), list(level)].sum())
-    return torch.stack(scores).log_softmax(0).tolist()
+        scores.append(float(steps[range(len(level)), list(level)].sum()))
+    return choices.logprobs(scores)
 
 
 @pytest.mark.parametrize("takes_trees", [True, False])
@@ -63,8 +63,12 @@ def test_batches_and_a_kept_prefix_give_the_probabilities_of_plain_passes(model,
 
 
 def test_levels_are_told_apart_however_they_are_spelt(model):
-    levels = asked(model, "Hello").levels
-    assert not any(one is not other and one == other[: len(one)] for one in levels for other in levels)
+    for levels in (LEVELS, ["1", "10"]):
+        choices = asked(model, "Hello", levels)
+        assert (len(set(choices.spellings)), set(choices.levels)) == (len(choices.spellings), set(range(len(levels))))
+    opening = type(choices)((0,), ((1,), (1, 2), (3,), (4,)), (0, 1, 2, 2))
+    chances = map(math.exp, opening.logprobs([math.log(p) for p in (0.4, 0.1, 0.3, 0.1)]))
+    assert list(chances) == pytest.approx([3 / 8, 1 / 8, 4 / 8])
 
 
 def test_a_case_cannot_end_its_turn(model):

@@ -13,7 +13,8 @@ _REMEMBERED = 400
 _WINDOW = 60.0
 _LEAST_ACCEPTED = 8
 _CUT = 0.95
-_BRISK, _CREEP = 0.07, 0.005  # the share by which the rate rises in a second without a 429
+# The share by which the rate rises in a second without a 429: at first, later, and where each 429 costs a pause.
+_BRISK, _CREEP, _CAUTIOUS = 0.07, 0.005, 0.0015
 _STAGGER = 0.012  # somewhat more than the CPU time of one call through litellm
 
 
@@ -39,7 +40,7 @@ class RateLimiter:
         self._sent: deque[SentRequest] = deque(maxlen=_REMEMBERED)
         self._paused_until = self._next = self._slowed_at = 0.0
         self._rate = self._measured = self._quickest = math.inf
-        self._replies, self._tokens_owed, self._is_guess = 0, 0.0, False
+        self._replies, self._tokens_owed, self._rise = 0, 0.0, _CREEP
         # Each allows a burst of one request, or of a second's tokens, and so spaces them evenly.
         self._requests = judge.requests_per_minute and AsyncLimiter(1, 60 / judge.requests_per_minute)
         self._tokens = judge.tokens_per_minute and AsyncLimiter(judge.tokens_per_minute / 60, 1)
@@ -83,13 +84,13 @@ class RateLimiter:
             self._room = max(self._room / 2, 1)
             # The floor keeps 429s that come at random, whatever the pace, from slowing the run without end.
             self._rate = max(_CUT * self._pace(now), self._measured / 2)
-            self._slowed_at, self._replies, self._is_guess = now, 0, False
+            self._slowed_at, self._replies, self._rise = now, 0, _CAUTIOUS if retry_after else _CREEP
         recent = [each for each in self._sent if each.at > now - _WINDOW]
         accepted, last = sum(not each.refused for each in recent), recent[-20:]
         is_heavy = sum(each.refused for each in last) >= (2 if self._rate == math.inf else 10)
         if is_heavy and accepted >= _LEAST_ACCEPTED:
             self._rate = self._measured = accepted / max(max(self._paused_until, now) - recent[0].at, 1)
-            self._is_guess = True
+            self._rise = _BRISK
 
     async def _within_stated_limits(self, tokens: int) -> None:
         """A request's tokens are paid for by the next one's wait, when it may be known how many they really were."""
@@ -103,7 +104,7 @@ class RateLimiter:
     def _pace(self, now: float) -> float:
         # Time in which few requests were answered is no evidence that more would be.
         calm_seconds = min(now - self._slowed_at, self._replies / 20)
-        return self._rate * (1 + calm_seconds * (_BRISK if self._is_guess else _CREEP))
+        return self._rate * (1 + calm_seconds * self._rise)
 
     def _stagger(self) -> float:
         """Requests that start together end together, and each then holds its place while the others are worked on.

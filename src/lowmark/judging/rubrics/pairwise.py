@@ -75,7 +75,9 @@ class PairwiseRubric(ChoiceRubric):
         ]
         asked = {"question": self.question}
         questions = [
-            prompter.choice(case, shown(case, place), asked, _CHOICES, shots, f"with the output {place}")
+            prompter.choice(
+                case, shown(case, place), asked, _CHOICES, shots, f"with the output {place}", is_ranked=False
+            )
             for place in _MEANING
         ]
         return Plan(questions, partial(_of_both_orders, case))

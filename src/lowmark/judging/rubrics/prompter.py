@@ -79,9 +79,12 @@ class Prompter:
         scale: Ordinal,
         shots: Sequence[WorkedExample] = (),
         about: str = "",
+        is_ranked: bool = True,
     ) -> Question:
         """A question whose answer is one level."""
-        offered = Ordinal(self.in_order(scale.levels)) if self.reverse else scale
+        # A small model that is offered "no or yes", and not "yes or no", leans far towards no.
+        is_falling = self.reverse != (is_ranked and not self.explain)
+        offered = Ordinal(scale.levels[::-1]) if is_falling else scale
         quotes = {"evidence": [str]} if self.evidence else {}
         form = (
             "Reply with one JSON object and nothing else: {"

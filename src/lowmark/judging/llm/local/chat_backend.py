@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from lowmark.core.conversation import ASSISTANT
 from lowmark.core.errors import JudgeError
-from lowmark.judging.exchange import Question, Reply
+from lowmark.judging.exchange import Messages, Question, Reply, with_note
 from lowmark.judging.llm.errors import RequestError
 from lowmark.judging.llm.event_loop import off_loop
 from lowmark.judging.llm.local.download import model_folder, not_loaded
@@ -53,8 +54,8 @@ class ChatBackend:
     def _answer(self, taken: list[tuple[Question, Future[Reply]]]) -> None:
         ready: list[tuple[Choices, Question, Future[Reply]]] = []
         for question, reply in taken:
-            choices = self._model.choices(question.messages, question.levels)
-            if (length := len(choices.prompt) + max(map(len, choices.levels))) > self._model.longest:
+            choices = self._model.choices(in_plain_words(question), question.levels)
+            if (length := len(choices.prompt) + max(map(len, choices.spellings))) > self._model.longest:
                 detail = f"the prompt has {length:,} tokens, and the model reads {self._model.longest:,}"
                 _settle(reply, RequestError("too_long", detail))
             else:
@@ -67,9 +68,25 @@ class ChatBackend:
                 _settle(reply, _reply(dict(zip(question.levels, logprobs, strict=True)), len(choices.prompt)))
 
 
+def in_plain_words(question: Question) -> Messages:
+    """Asking for the level as a bare word. A small model that is made to answer in JSON judges much worse."""
+    *others, last = question.levels
+    form, plain = str(question.form), f"Answer {', '.join(others)} or {last}."
+    messages = [
+        {
+            **m,
+            "content": json.loads(m["content"])["level"]
+            if m["role"] == ASSISTANT
+            else m["content"].replace(form, plain),
+        }
+        for m in question.messages
+    ]
+    return messages if any(form in message["content"] for message in question.messages) else with_note(messages, plain)
+
+
 def _reply(logprobs: dict[str, float], tokens: int) -> Reply:
-    """As a server's would be, were each level one token. Of levels that are as likely, the first listed stands."""
-    level = max(logprobs, key=logprobs.__getitem__)
+    """As a server's would be, were each level one token. Of levels that are as likely, the last listed stands."""
+    level = max(reversed(logprobs), key=logprobs.__getitem__)
     top = {f'{name}"': round(max(logprob, -100), 5) for name, logprob in logprobs.items()}
     return Reply(json.dumps({"level": level}), "stop", tokens, 1, 0.0, [{"token": f'{level}"', "top": top}])
 

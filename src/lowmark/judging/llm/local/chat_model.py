@@ -1,10 +1,10 @@
 """An instruction-tuned model in transformers, which gives the probability of each level without generating.
 
-The reply is begun for it, as `{"level": "`, and each level is scored as what comes next. All the prompts of a batch,
+Each level is scored as the opening of the reply, as it is spelt and with a capital. All the prompts of a batch,
 and all their levels, go through one forward pass as a tree, so what they share is computed once.
 """
 
-import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,23 +16,33 @@ import numpy as np
 import psutil
 import torch
 import transformers
-from scipy.special import log_softmax
 
 from lowmark.judging.exchange import Messages, without_system_role
 from lowmark.judging.llm.local.token_tree import TokenTree, shared_length
 
-_OPENING = '{"level": "'
 # Attention within a batch is quadratic, and beyond this many tokens a CPU multiplies matrices no faster.
 _BATCH_TOKENS = {"cpu": 768, "mps": 2048, "cuda": 4096}
 _WORKING_MEMORY = 10**9
+_LEAST_PROBABILITY = 1e-40
 
 
 @dataclass(frozen=True, order=True)
 class Choices:
-    """A prompt's tokens, and for each level the tokens that tell it from the others."""
+    """A prompt's tokens, and for each spelling of a level the tokens that tell it from the others."""
 
     prompt: tuple[int, ...]
-    levels: tuple[tuple[int, ...], ...]
+    spellings: tuple[tuple[int, ...], ...]
+    levels: tuple[int, ...]
+    """The level that each spelling is of."""
+
+    def logprobs(self, openings: Sequence[float]) -> list[float]:
+        """Of each level, from those of the spellings. A reply that opens "good enough" also opens "good"."""
+        own: dict[tuple[int, ...], float] = {}
+        for tokens, logprob in sorted(zip(self.spellings, openings, strict=True), key=lambda pair: -len(pair[0])):
+            longer = sum(mass for other, mass in own.items() if other[: len(tokens)] == tokens)
+            own[tokens] = max(math.exp(logprob) - longer, _LEAST_PROBABILITY)
+        mass = np.bincount(self.levels, [own[tokens] for tokens in self.spellings])
+        return list(map(float, np.log(mass / mass.sum())))
 
 
 class ChatModel:
@@ -64,17 +74,17 @@ class ChatModel:
             text = self._rendered(inert)
         except jinja2.TemplateError:
             text = self._rendered(without_system_role(inert))
-        # Each level is read with what precedes it, since a tokenizer may join the two.
-        replies = [f"{text}{_OPENING}{json.dumps(level, ensure_ascii=False)[1:]}}}" for level in levels]
-        whole = self.tokenizer(
-            [reply.encode("utf-8", "replace").decode() for reply in replies], add_special_tokens=False
+        spelt = {level[:1].upper() + level[1:]: n for n, level in enumerate(levels)}
+        spelt |= {level: n for n, level in enumerate(levels)}
+        # Each is read with what precedes it, since a tokenizer may join the two.
+        replies = [f"{text}{spelling}".encode("utf-8", "replace").decode() for spelling in spelt]
+        owners = dict(
+            zip(map(tuple, self.tokenizer(replies, add_special_tokens=False)["input_ids"]), spelt.values(), strict=True)
         )
-        sequences = [tuple(ids) for ids in whole["input_ids"]]
-        shared = [[shared_length(own, other) for other in sequences if other is not own] for own in sequences]
-        start = min(map(min, shared))
-        return Choices(
-            sequences[0][:start], tuple(s[start : max(n) + 1] for s, n in zip(sequences, shared, strict=True))
-        )
+        shared = [[shared_length(own, other) for other in owners if other != own] for own in owners]
+        start = min(*map(min, shared), *(len(tokens) - 1 for tokens in owners))
+        spellings = tuple(tokens[start : max(n) + 1] for tokens, n in zip(owners, shared, strict=True))
+        return Choices(next(iter(owners))[:start], spellings, tuple(owners.values()))
 
     def batches(self, waiting: Sequence[Choices]) -> Iterator[list[int]]:
         """Indexes, in an order that sets prompts with a common opening side by side."""
@@ -94,7 +104,7 @@ class ChatModel:
         """For each prompt, the log of each level's probability, given that the reply is one of them."""
         with torch.inference_mode():
             steps = self._as_a_tree(batch) if self._takes_trees else [self._one_by_one(choices) for choices in batch]
-        return [log_softmax(np.array(levels)).tolist() for levels in steps]
+        return [choices.logprobs(openings) for choices, openings in zip(batch, steps, strict=True)]
 
     def _rendered(self, messages: Messages) -> str:
         # Some templates write today's date, which would make an answer depend on the day.
@@ -112,7 +122,7 @@ class ChatModel:
         cache, tree = self._cache_of(range(kept)), TokenTree()
         tree.add(self._cached[:kept])
         self._cache, self._cached = None, ()  # in case the pass fails
-        paths = [[tree.add(c.prompt + level[:-1])[len(c.prompt) - 1 :] for level in c.levels] for c in batch]
+        paths = [[tree.add(c.prompt + level[:-1])[len(c.prompt) - 1 :] for level in c.spellings] for c in batch]
         asked = {node: row for row, node in enumerate(sorted({n for own in paths for path in own for n in path}))}
         hidden = ~torch.from_numpy(tree.visible(kept)).to(self.device)
         mask = torch.zeros(hidden.shape, dtype=self.network.dtype, device=self.device)
@@ -130,7 +140,7 @@ class ChatModel:
         return [
             [
                 float(scores[[asked[n] for n in path], list(level)].sum())
-                for path, level in zip(own, c.levels, strict=True)
+                for path, level in zip(own, c.spellings, strict=True)
             ]
             for own, c in zip(paths, batch, strict=True)
         ]
@@ -144,9 +154,9 @@ class ChatModel:
             .logits[0, -len(before) - 1 :]
             .float()
             .log_softmax(-1)
-            for before in {level[:-1] for level in choices.levels}
+            for before in {level[:-1] for level in choices.spellings}
         }
-        return [float(scores[level[:-1]][range(len(level)), list(level)].sum()) for level in choices.levels]
+        return [float(scores[level[:-1]][range(len(level)), list(level)].sum()) for level in choices.spellings]
 
     def _cache_of(self, nodes: Sequence[int]) -> Any:
         if not nodes:
