@@ -31,7 +31,7 @@ wheel-test: $(VENV)/.installed
 pins:
 	rm -rf $(VENV) && $(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	$(BIN)/python -m pip list --format freeze --exclude lowmark --exclude pip --exclude setuptools > constraints.txt
+	$(BIN)/python -m pip list --format freeze --exclude lowmark --exclude pip --exclude setuptools | sed 's/+.*//' > constraints.txt
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lowmark needs Python 3.11 or later: make PYTHON=python3.11")'
