@@ -141,6 +141,7 @@ def test_a_model_given_as_the_judge_inherits_no_address_or_key(write, model):
 @pytest.mark.parametrize("judge", sorted(path.stem for path in (LIBRARY / "judges").iterdir()))
 def test_every_shipped_judge_loads_with_every_rubric_that_it_answers(judge):
     rubrics = ["supported"] if judge == "local" else [path.stem for path in (LIBRARY / "rubrics").iterdir()]
+    rubrics = [name for name in rubrics if judge != "local-chat" or name not in ("claims", "errors")]
     evaluator = lowmark.load({"scorers": [{"id": name, "judge": judge, "rubric": name} for name in rubrics]})
     assert "model/scorer/supported/share/yes" in evaluator.metrics
 

@@ -178,7 +178,7 @@ def test_a_passing_fault_of_the_grammar_does_not_turn_the_schema_off(ask):
         "abc",
         concurrency=1,
     )
-    assert ["response_format" in request.body for request in ask.server.requests] == [True, False, True, True]
+    assert ["response_format" in request.body for request in ask.server.requests] == [True] * 4
 
 
 @pytest.mark.parametrize("status", [400, 500])

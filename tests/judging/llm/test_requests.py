@@ -16,7 +16,7 @@ def test_a_judge_is_asked_for_a_level_through_a_schema_and_nothing_else_is_sent(
     [request] = server.requests
     assert set(request.body) == {"model", "messages", "response_format"}
     properties = request.body["response_format"]["json_schema"]["schema"]["properties"]
-    assert (list(properties), properties["level"]["enum"]) == (["reasoning", "level"], ["poor", "fair", "good"])
+    assert (list(properties), properties["level"]["enum"]) == (["explanation", "level"], ["poor", "fair", "good"])
 
 
 def test_params_are_sent_as_written(serve, judged):

@@ -84,8 +84,8 @@ def test_the_gold_is_shown_only_as_the_source(serve, source, sees_gold):
         (Reply.json({"claims": [{"claim": "A"}], "facts": [{"fact": "B"}]}), "incomplete_reply"),
         (listed("claim", ["supported"]), "unreadable_reply"),
         (Reply(content=listed("claim", ["supported"]).content, finish_reason="length"), "truncated"),
-        (claims(quotes=("Left", "Left")), "quote_not_found"),
-        (claims(quotes=("Right", "Right")), "quote_not_found"),
+        (claims(quotes=("Middle", "Left")), "quote_not_found"),
+        (claims(quotes=("Right", "Middle")), "quote_not_found"),
         (claims(quotes=("", "Left")), "quote_not_found"),
     ],
 )

@@ -187,7 +187,7 @@ def test_examples_are_earlier_turns_and_agreement_leaves_them_out(serve):
     assert (said(run), "example" in str(run.summary["notes"])) == (["good"] * 3, True)
     messages = server.requests[0].body["messages"]
     assert [m["role"] for m in messages] == ["system", "user", "assistant", "user", "assistant", "user"]
-    assert json.loads(messages[2]["content"]) == {"reasoning": "Weak.", "level": "poor"}
+    assert json.loads(messages[2]["content"]) == {"explanation": "Weak.", "level": "poor"}
 
 
 def both(server):
@@ -311,7 +311,7 @@ def test_the_order_of_scorers_asked_together_changes_neither_digest_nor_request(
         {"judge": None, "judge_of": "j"},
         {"judge": None, "judge_of": "cites"},
         {"logprobs": True, "rubric": "claims"},
-        {"logprobs": True, "rubric": RUBRIC | {"per": "sentence"}},
+        {"explain": False, "evidence": True},
         {"together": True, "rubric": "preference"},
         {"judge": "local", "rubric": "claims"},
         {"rubric": {"kind": "ranking"}},

@@ -38,17 +38,28 @@ _LITELLM_PREFIX = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)(
 class RequestError(Exception):
     """A request that failed. `kind` is the reason under which a case is left unscored, or why the run stops.
 
-    It `may_be_billed` where the model may have done its work, and the reply was lost on the way.
+    It `may_be_billed` where the model may have done its work, and the reply was lost on the way. It `is_passing` where
+    the server says that it is unavailable, which rejects nothing.
     """
 
-    def __init__(self, kind: str, detail: str, retry_after: float | None = None, may_be_billed: bool = False) -> None:
+    def __init__(
+        self,
+        kind: str,
+        detail: str,
+        retry_after: float | None = None,
+        may_be_billed: bool = False,
+        is_passing: bool = False,
+    ) -> None:
         super().__init__(detail)
+        self.is_passing = is_passing
         self.kind, self.detail, self.retry_after, self.may_be_billed = kind, detail, retry_after, may_be_billed
 
     @property
     def may_be_the_schema(self) -> bool:
         """Servers refuse a schema in many wordings, so any request refused as bad is worth one try without it."""
-        named = self.kind in ("server_error", "bad_param") and _SCHEMA.search(self.detail.lower())
+        named = (
+            self.kind in ("server_error", "bad_param") and not self.is_passing and _SCHEMA.search(self.detail.lower())
+        )
         return (self.kind == "bad_request" and not self.is_of_the_system_role) or bool(named)
 
     @property
@@ -91,7 +102,13 @@ def classify(error: Exception, judge: Judge) -> RequestError:
     else:
         kind = "server_error"
     is_lost = kind in ("timeout", "connection_error") or (kind == "server_error" and "HTTPStatusError" not in classes)
-    return RequestError(kind, _LITELLM_PREFIX.sub("", redacted(message))[:500], _retry_after(error, text), is_lost)
+    return RequestError(
+        kind,
+        _LITELLM_PREFIX.sub("", redacted(message))[:500],
+        _retry_after(error, text),
+        is_lost,
+        not statuses.isdisjoint((502, 503, 504)),
+    )
 
 
 def fatal_error(fault: RequestError, judge: Judge) -> JudgeError:

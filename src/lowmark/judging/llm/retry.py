@@ -37,7 +37,7 @@ class RetryingClient:
         self._takes_schema: bool | None = None
         self._takes_logprobs = self._takes_system_role = True
         self._has_answered = False
-        self._failures = self._schema_faults = 0
+        self._failures = 0
         self._stopped: JudgeError | None = None
 
     @cached_property
@@ -108,23 +108,18 @@ class RetryingClient:
         )
 
     async def _with_schema_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:
-        """A refusal turns the schema off for the run. A server's own fault may pass, so it must recur to do that."""
-        is_refused = True
         if question.schema and self._takes_schema is not False:
             try:
                 reply = await self._with_logprobs_fallback(question, key, calls)
             except RequestError as error:
                 if self._takes_schema or not error.may_be_the_schema:
                     raise
-                self._schema_faults += 1
-                is_refused = error.kind != "server_error" or self._schema_faults > self.judge.concurrency + _RETRIES
             else:
                 self._takes_schema = True
                 return reply
         in_words = replace(question, messages=with_note(question.messages, question.form), schema=None)
         reply = await self._with_logprobs_fallback(in_words, key, calls)
-        if is_refused:
-            self._takes_schema = self._takes_schema or False
+        self._takes_schema = self._takes_schema or False
         return reply
 
     async def _with_logprobs_fallback(self, question: Question, key: str, calls: list[Call]) -> Reply:

@@ -67,6 +67,8 @@ class UnloadedRubric(Rubric):
     model_config = ConfigDict(extra="allow")
     recorded: RecordedRubric
 
+    prompt = ""  # the run's scorer holds the one that was used
+
     @model_validator(mode="before")
     @classmethod
     def _has_known_keys(cls, value: Any) -> Any:
