@@ -3,6 +3,8 @@ from . import stats as stats
 from . import testing as testing
 from .api.agreement import Agreement as Agreement
 from .api.agreement import agree as agree
+from .api.align import Alignment as Alignment
+from .api.align import align as align
 from .api.audit import Audit as Audit
 from .api.audit import audit as audit
 from .api.compare import Comparison as Comparison
@@ -33,6 +35,7 @@ from .core.errors import LowmarkError as LowmarkError
 from .core.errors import VerificationError as VerificationError
 from .core.ladder import Ladder as Ladder
 from .core.ladder import Rung as Rung
+from .core.outcome import Doubt as Doubt
 from .core.outcome import Evidence as Evidence
 from .core.outcome import Finding as Finding
 from .core.outcome import Outcome as Outcome

@@ -25,7 +25,7 @@ from lowmark.stats.alternative_annotator import EPSILON
 from lowmark.studies import reader_study as readers
 from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.agreement.from_table import table_subject
-from lowmark.studies.agreement.record import save_records
+from lowmark.studies.agreement.record import Validated, save_records
 from lowmark.studies.agreement.sample import check_sheet, draw_sample, plan_labels
 from lowmark.studies.agreement.scales import ScaleOptions
 from lowmark.studies.agreement.study import study_agreement
@@ -59,7 +59,7 @@ class Agreement(Measurements):
 def agree(
     source: Run | Table,
     second: Run | RunFolder | None = None,
-    *,
+    *further: Run | RunFolder,
     labels: Table | Sequence[RunFolder] | None = None,
     levels: str | Sequence[str | int | float] | None = None,
     model: str | Sequence[str] = (),
@@ -84,7 +84,7 @@ def agree(
     reader_study: bool = False,
     html: RunFolder | None = None,
 ) -> Agreement:
-    """Study a run, two runs of the same outputs, or a bare table of ratings. No model is called.
+    """Study a run, several runs of the same outputs against the first, or a table of ratings. No model is called.
 
     labels: a table, or several files, to add to the run.
     levels, model: for a table, its levels from the lowest, and which of its raters are judges.
@@ -114,10 +114,11 @@ def agree(
         check_sheet(typed_path(out))
     if save:
         check_folder(Path(FOLDER))
-    run, other = _stored(source), _stored(second)
-    if second is not None and not (run and other):
+    run, stored = _stored(source), [_stored(each) for each in (second, *further) if each is not None]
+    others = [each for each in stored if each]
+    if stored and not (run and all(stored)):
         raise InputError(
-            "two sources must both be run folders", "Put a table's judges in one file, and name each --model."
+            "several sources must all be run folders", "Put a table's judges in one file, and name each --model."
         )
     _refuse_unused(
         (
@@ -126,16 +127,15 @@ def agree(
             {"--labels": labels is not None, "--save": save, "--sample": sample, "--reader-study": reader_study},
         ),
         ("a run", run is not None, {"--model": models}),
-        ("two runs", other is not None, {"--save": save, "--sample": sample}),
+        ("several runs", bool(others), {"--save": save, "--sample": sample}),
         ("a study without --sample", sample is None, {"--out": out}),
     )
 
     notes: list[str] = []
     if run:
         cluster = cluster or run.manifest["cluster"]
-        subject = run.subject(
-            tables_in(read_as(labels, encoding, footer)), layout, options, notes, other.label_rows() if other else ()
-        )
+        theirs = [row for other in others for row in other.label_rows()]
+        subject = run.subject(tables_in(read_as(labels, encoding, footer)), layout, options, notes, theirs)
     else:
         assert not isinstance(source, Run)
         subject = table_subject(
@@ -148,17 +148,16 @@ def agree(
     subject = replace(subject, comparisons=replace(subject.comparisons, epsilon=epsilon))
     scopes = subject.scopes(by, cluster)
     asked = None if holdout is None else Holdout(holdout, seed, cluster)
-    split = _split(subject, [each for each in (run, other) if each], asked, reveal, notes)
+    split = _split(subject, [run, *others] if run else [], asked, reveal, notes)
     subject = subject.split(split, reveal, notes) if split else subject
     if run:
         subject = replace(subject, stage="tuning" if split and not reveal else "saving" if save else "run")
     notes += scopes.notes
 
-    if other:
+    if run and others:
         scales = replace(options, levels=None, name=None, pass_level=None)
-        study = study_versions(
-            subject, other.subject([], LabelOptions(), scales, [], run.label_rows() if run else ()), scopes, notes
-        )
+        versions = [other.subject([], LabelOptions(), scales, [], [*theirs, *run.label_rows()]) for other in others]
+        study = study_versions(subject, versions, scopes, notes)
     else:
         # A sheet is drawn before there are labels to gate on.
         studied = replace(subject, gates=()) if sample else subject
@@ -187,7 +186,7 @@ def agree(
             study["sample"] = draw_sample(subject, labelled, run.spec, sample, seed, sheet)
             study["plan"] = plan_labels(subject, scopes.whole, margin)
         if save:
-            study["saved"] = save_records(run, study, Path())
+            study["saved"] = save_records(Validated.of(run), study, Path())
         _keep(run, study, notes)
     page.write(lambda: agreement_page(study, Path(subject.name).name))
     return Agreement(study)

@@ -124,7 +124,7 @@ def _check_options(options: RunOptions) -> None:
 def _budget(config: Config, options: RunOptions) -> Budget:
     budget = Budget(options.max_calls, options.max_cost)
     if not (options.no_judge or options.offline):
-        for judge in (judge for scorer in config.spec.scorers for judge in scorer.judges):
+        for judge in (judge for scorer in config.spec.scorers for judge in scorer.every_judge):
             budget.cover(judge)
     return budget
 

@@ -17,6 +17,7 @@ from lowmark.run.options import (
     JudgeOptions,
     LimitOptions,
     PredictionsOption,
+    Progress,
     ScoringOptions,
     SystemOptions,
     TrustOptions,
@@ -25,7 +26,9 @@ from lowmark.run.options import (
 
 if TYPE_CHECKING:
     from lowmark.api.runs import Run
+    from lowmark.config.document import Named
     from lowmark.core.ladder import Ladder, Rung
+    from lowmark.files.table import Table
 
 Keywords = ParamSpec("Keywords")
 A = TypeVar("A")
@@ -65,6 +68,32 @@ class ProbeOptions(PageOption, ClusterOption, JudgeOptions, CaseOptions):
     scorer: str | Sequence[str] = option((), "Probe only this scorer.", "ID", list)
     strict: bool = option(False, "Fail, as a gate does, if any probe finds a bias.", flag=bool)
     out: FilePath | None = option(None, "Keep the study, and a run for each change, here.", "DIR")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlignOptions(ClusterOption, CaseOptions):
+    labels: Table | None = option(None, "Human labels of some of the cases.", "FILE", Path)
+    out: FilePath | None = option(None, "The folder for aligned.yaml, alignment.json and report.html.", "DIR", Path)
+    scorer: str | None = option(None, "The scorer to align, where the config has several judges.", "ID")
+    judge: Named | Sequence[Named] = option((), "A judge to try. The first is the baseline.", "NAME_OR_MODEL", list)
+    try_: str | Sequence[str] = option((), "Any of calibration, examples and rubric; by default all.", "A,B")
+    writer: Named | None = option(
+        None, "The model that rewrites the rubric; by default the dearest judge.", "NAME_OR_MODEL"
+    )
+    agreement: float | None = option(None, "Decide only the cases on which this agreement can be promised.", "P", float)
+    raters: str | Sequence[str] = option((), "The columns of the labels that are each a rater's.", "A,B")
+    scale: str | None = option(None, "The scale of the labels, where several would fit.", "NAME")
+    nominal: bool = option(False, "The levels have no order.", flag=bool)
+    seed: int = option(0, "Decides which labels are held out.", "N", int)
+    save: bool = option(False, "Record the held-out result in validations/, to commit.", flag=bool)
+    dry_run: bool = option(False, "Estimate the calls and the cost, and send nothing.", flag=bool)
+    max_calls: int | None = option(None, "Stop rather than send more requests than this.", "N", int)
+    max_cost: float | None = option(None, "Stop rather than spend more than this.", "DOLLARS", float)
+    cache: FilePath | bool | None = option(None, "The folder for replies, in place of LOWMARK_CACHE.", "DIR", Path)
+    progress: Progress | None = option(None, "Called with the number of cases judged and the number in all.", flag=None)
+    announce: Callable[[dict[str, Any]], None] | None = option(
+        None, "Called with the estimate before any request.", flag=None
+    )
 
 
 def with_keywords(

@@ -15,7 +15,8 @@ from lowmark.run.metrics.coverage import lack_of_evidence
 from lowmark.run.metrics.gates import GateResult
 from lowmark.run.metrics.summary import exit_code
 from lowmark.run.metrics.types import Metrics
-from lowmark.run.result import Result, faults_of
+from lowmark.run.result import Result, faults_of, open_doubts
+from lowmark.studies.agreement.from_run import label_columns
 
 _CASES_NAMED = 10
 
@@ -52,15 +53,17 @@ class Run(Measurements):
         return (Result(row) for row in read_rows(self.path / "results.jsonl"))
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """Each case and its result as one flat row, for a DataFrame."""
+        """Each case and its result as one flat row, for a DataFrame, with any labels that are not held out."""
+        labels = label_columns(self.path)
         for case, result in zip(read_rows(self.path / "cases.jsonl"), self.results(), strict=True):
             row = _flat(result) | {"output_digest": text_digest(case.get("output"))}
+            row |= labels.get(result.id, {}) if not result["repeat"] else {}
             yield row | {f"case/{name}" if name in row else name: value for name, value in case.items() if name != "id"}
 
     def assert_passed(self) -> None:
         """Raise AssertionError, naming the failed gates and cases, if the command would not have exited 0.
 
-        Without gates it also raises for a case that is vetoed, FAIL or PARTIAL, and if under half were scored.
+        Without gates it also raises for a case that is vetoed, in doubt, FAIL or PARTIAL, and if under half were scored.
         """
         __tracebackhide__ = True
         lines = [f"gate failed: {gate}" for gate in self.gates if not gate.passed]
@@ -77,7 +80,8 @@ class Run(Measurements):
 
 
 def _has_failed(result: Result) -> bool:
-    return bool(result.model_vetoes or result.vetoes) or (result.model_verdict or result.verdict) in ("FAIL", "PARTIAL")
+    is_flagged = bool(result.model_vetoes or result.vetoes or open_doubts(result))
+    return is_flagged or (result.model_verdict or result.verdict) in ("FAIL", "PARTIAL")
 
 
 def folder_of(run: Run | str | os.PathLike[str]) -> Path:
@@ -95,12 +99,12 @@ def _flat(result: Mapping[str, Any]) -> dict[str, Any]:
     for prefix in (prefix for prefix in ("", MODEL) if f"{prefix}vetoes" in result):
         row |= {prefix + key: result[prefix + key] for key in ("overall", "verdict") if prefix + key in result}
         row[f"{prefix}veto"] = bool(result[f"{prefix}vetoes"])
+        row[f"{prefix}review"] = bool(result.get(f"{prefix}doubts")) and not result[f"{prefix}vetoes"]
         row |= {f"{prefix}score/{name}": value for name, value in result.get(f"{prefix}dimensions", {}).items()}
     for name, entry in result["scores"].items():
         column = f"{MODEL if entry['kind'] == 'model' else ''}scorer/{name}"
         row |= {column: entry.get("value"), f"{column}/unscored": entry.get("unscored")}
-        if "reasoning" in entry:
-            row[f"{column}/reasoning"] = entry["reasoning"]
+        row |= {f"{column}/{key}": entry[key] for key in ("raw", "reasoning") if key in entry}
         for measure, value in entry.get("measures", {}).items():
             if not isinstance(value, dict):
                 row[f"{column}/{measure}"] = value

@@ -58,7 +58,9 @@ def system_of(options: SystemOptions, config: Config, key_env: str | None, budge
     if options.function is not None:
         return function_system(options.function, options.jobs or 1, config.projects)
     if options.command is not None:
-        keys = {name for scorer in config.spec.scorers for judge in scorer.judges for name in judge.key_variables()}
+        keys = {
+            name for scorer in config.spec.scorers for judge in scorer.every_judge for name in judge.key_variables()
+        }
         withheld = {*keys, *filter(None, [key_env])} - set(as_list(options.pass_env))
         return command_system(options.command, options.timeout or TIMEOUT, options.jobs or 1, withheld)
     return (

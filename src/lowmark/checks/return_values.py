@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from lowmark.core.errors import excerpt
-from lowmark.core.outcome import Evidence, Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored, Weighted
+from lowmark.core.outcome import Doubt, Evidence, Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored, Weighted
 from lowmark.core.scale import Bounded, Scale
 from lowmark.files.records import plain
 
@@ -17,13 +17,17 @@ def as_outcome(returned: Any, scale: Scale, bounds_of: Callable[[str], Bounded |
     if isinstance(returned, Unscored):
         return _with_reason(returned)
     scored = returned if isinstance(returned, Scored) else Scored(returned)
-    scored = replace(scored, findings=tuple(scored.findings), samples=tuple(scored.samples))
+    scored = replace(
+        scored, findings=tuple(scored.findings), samples=tuple(scored.samples), doubts=tuple(scored.doubts)
+    )
     # numpy's booleans are not numbers to Python.
     value = scale.read(plain(scored.value) if type(scored.value).__name__ == "bool" else scored.value)
     if value is None:
         return Unscored("off_scale", f"{excerpt(scored.value)} is not on the scale ({scale})")
     if not all(map(_is_finding, scored.findings)) or not all(isinstance(s, Sample) for s in scored.samples):
         raise TypeError("findings must be a list of lowmark.Finding, each with text and a list of lowmark.Evidence")
+    if not all(map(_is_doubt, scored.doubts)):
+        raise TypeError("doubts must be a list of lowmark.Doubt, each with a question and a list of lowmark.Evidence")
     if not isinstance(scored.reasoning, str | None):
         raise TypeError("reasoning must be text")
     measures = {name: _measure(name, measure, bounds_of(name)) for name, measure in scored.measures.items()}
@@ -35,9 +39,16 @@ def _with_reason(unscored: Unscored) -> Unscored:
 
 
 def _is_finding(finding: Any) -> bool:
+    return isinstance(finding, Finding) and _is_worded(finding)
+
+
+def _is_doubt(doubt: Any) -> bool:
+    return isinstance(doubt, Doubt) and _is_worded(doubt) and isinstance(doubt.question, str) and bool(doubt.question)
+
+
+def _is_worded(finding: Finding | Doubt) -> bool:
     return (
-        isinstance(finding, Finding)
-        and isinstance(finding.code, str)
+        isinstance(finding.code, str)
         and isinstance(finding.message, str)
         and all(isinstance(span, Evidence) and 0 <= span.start <= span.end for span in finding.evidence)
     )

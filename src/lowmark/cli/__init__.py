@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lowmark.cli.agree import agree
+from lowmark.cli.align import align
 from lowmark.cli.audit import audit
 from lowmark.cli.cache import cache
 from lowmark.cli.check import check
@@ -23,7 +24,7 @@ from lowmark.cli.verify import verify
 from lowmark.core.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (init, check, run, agree, label, probe, ladder, compare, verify, export, audit, play, cache):
+for command in (init, check, run, agree, align, label, probe, ladder, compare, verify, export, audit, play, cache):
     app.command()(command)
 
 

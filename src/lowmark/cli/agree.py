@@ -11,9 +11,9 @@ from lowmark.cli.streams import AsJson, print_json, working
 
 def agree(
     source: Annotated[Path, typer.Argument(metavar="RUN|RATINGS", help="A run folder, or a table of ratings.")],
-    second: Annotated[
-        Path | None,
-        typer.Argument(metavar="[RUN]", help="A run of the same outputs with another version of the judge."),
+    others: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RUN]...", help="Runs of the same outputs with other versions of the judge."),
     ] = None,
     labels: Annotated[list[Path] | None, option("FILE", "Human labels to add to the run. Repeatable.")] = None,
     rated_by: Annotated[str | None, option("NAME", "Who gave the labels of a sheet that names nobody.")] = None,
@@ -40,7 +40,7 @@ def agree(
         bool,
         typer.Option("--reader-study", help="Exit 1 unless each case has two raters, and each dispute a decision."),
     ] = False,
-    all_figures: Annotated[bool, typer.Option("--all", help="Print every figure, and not only the main ones.")] = False,
+    all_figures: Annotated[bool, typer.Option("--all", help="Print every figure and every disagreement.")] = False,
     html: Html = None,
     as_json: AsJson = False,
 ) -> None:
@@ -52,7 +52,7 @@ def agree(
     with working():
         study = agreement.agree(
             source,
-            second,
+            *others or (),
             labels=labels or None,
             rated_by=rated_by,
             levels=levels,

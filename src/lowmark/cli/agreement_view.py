@@ -1,4 +1,4 @@
-"""An agreement study in the terminal."""
+"""An agreement study, or an alignment, in the terminal."""
 
 import shlex
 from collections.abc import Iterator, Mapping
@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.api.agreement import Agreement
-from lowmark.cli.terminal import Screen
+from lowmark.api.align import Alignment
+from lowmark.cli.terminal import Screen, estimate_line, estimate_table
 from lowmark.core.errors import counted, listed
 from lowmark.pages.agreement import agreement_figures, conclusions, reader_lines, worst_cases
+from lowmark.pages.alignment import alignment_sections, alignment_tables, disagreements_in
 from lowmark.pages.blocks import against
 
 _CASES_SHOWN = 5
@@ -24,7 +26,7 @@ def print_agreement(study: Agreement, source: Path, all_figures: bool) -> None:
         for title, (headline, *lines) in conclusions(summary, shlex.quote(str(source))).items():
             screen.section(title, [(headline, "bold"), *lines])
         for stem, comparison in study.comparisons.items():
-            _comparison(screen, stem, comparison)
+            _comparison(screen, stem, comparison, all_figures)
         screen.figures(agreement_figures(summary, all_figures))
         if not all_figures:
             screen.line("\n--all prints every figure, and --json has them too.", "dim")
@@ -35,7 +37,29 @@ def print_agreement(study: Agreement, source: Path, all_figures: bool) -> None:
     screen.section("Saved, to commit", summary.get("saved", ()))
 
 
-def _comparison(screen: Screen, stem: str, comparison: Mapping[str, Any]) -> None:
+def print_alignment(alignment: Alignment, all_cases: bool) -> None:
+    screen, summary = Screen(), alignment.summary
+    screen.line(f"{summary['name']}, {summary['scorer']}: {counted(summary['cases'], 'labelled case')}", "bold")
+    if not alignment.config:
+        screen.line(estimate_line(summary["estimate"]))
+        if summary["estimate"]["calls"]:
+            screen.table(estimate_table(summary["estimate"]))
+        screen.section("Notes", summary["notes"])
+        return
+    screen.section("Conclusion", [(summary[key]["text"], "bold") for key in ("conclusion", "promise") if summary[key]])
+    for table in alignment_tables(summary):
+        screen.table(table)
+    print_disagreements(screen, disagreements_in(summary), all_cases)
+    for title, lines in (alignment_sections(summary) | {"Columns": summary["columns"]}).items():
+        screen.section(title, lines)
+    run = f"To use it: lowmark run {shlex.quote(str(alignment.config))} CASES"
+    screen.section(
+        f"Written to {alignment.config.parent}",
+        ["aligned.yaml, alignment.json and report.html", *summary["cautions"], run],
+    )
+
+
+def _comparison(screen: Screen, stem: str, comparison: Mapping[str, Any], all_cases: bool) -> None:
     if "confusion" in comparison:
         other = against(comparison)
         rows = [
@@ -43,7 +67,11 @@ def _comparison(screen: Screen, stem: str, comparison: Mapping[str, Any]) -> Non
             for level, counts in zip(comparison["levels"], comparison["confusion"], strict=True)
         ]
         screen.grid(f"Confusion: {stem}", [[f"{other} \\ {comparison['judge']}", *comparison["levels"]], *rows])
-    title, cases = worst_cases(comparison, _CASES_SHOWN)
+    print_disagreements(screen, comparison, all_cases)
+
+
+def print_disagreements(screen: Screen, comparison: Mapping[str, Any], all_cases: bool) -> None:
+    title, cases = worst_cases(comparison, None if all_cases else _CASES_SHOWN)
     screen.section(title, ((line, "dim" * bool(number)) for lines in cases for number, line in enumerate(lines)))
 
 

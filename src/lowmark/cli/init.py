@@ -14,7 +14,7 @@ def init(
     as_json: AsJson = False,
 ) -> None:
     """Start a project: a config, judges, a rubric, a prompt and examples. No file is overwritten."""
-    from lowmark.api.init import init as start_project
+    from lowmark.config.starters import init as start_project
 
     with working():
         files = start_project(folder)

@@ -21,7 +21,7 @@ CasesArgument = Annotated[Path, typer.Argument(metavar="CASES", help="A JSONL, J
 def _details(options: Any, name: str) -> Any:
     flag = next(each for each in fields(options) if each.name == name).metadata["flag"]
     repeatable = " Repeatable." if flag.type in (list, dict) else ""
-    return typer.Option(f"--{name.replace('_', '-')}", metavar=flag.metavar, help=flag.help + repeatable)
+    return typer.Option(f"--{name.rstrip('_').replace('_', '-')}", metavar=flag.metavar, help=flag.help + repeatable)
 
 
 def _annotation(options: Any, name: str, flag: Flag) -> Any:

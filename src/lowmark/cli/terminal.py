@@ -32,7 +32,7 @@ from lowmark.pages.studies import ladder_sections, ladder_table, probe_table
 from lowmark.run.metrics.coverage import partial_words
 from lowmark.run.metrics.gates import GateResult
 from lowmark.run.options import Progress
-from lowmark.run.result import faults_of
+from lowmark.run.result import faults_of, open_doubts
 
 _CASES_SHOWN = 5
 _LOG_EVERY = 30.0
@@ -127,10 +127,12 @@ def print_run(run: Run) -> None:
     for table in capability_tables(run.manifest, run.metrics):
         screen.table(table)
     vetoed = (result for result in run.results() if result.get("model/vetoes", result.vetoes))
-    share = run.metrics.get("model/verdict/veto") or run.metrics["verdict/veto"]
-    if count := round((share.value or 0) * share.n):
-        title = f"Vetoed: {count:,}" + (f", of which the first {_CASES_SHOWN}" if count > _CASES_SHOWN else "")
-        screen.section(title, (f"{r.id}: {faults_of(r)[0][:300]}" for r in islice(vetoed, min(count, _CASES_SHOWN))))
+    doubted = (r for r in run.results() if open_doubts(r) and not r.get("model/vetoes", r.vetoes))
+    for words, name, cases in (("Vetoed", "verdict/veto", vetoed), ("For review", "verdict/review", doubted)):
+        share = run.metrics.get(f"model/{name}") or run.metrics[name]
+        if count := round((share.value or 0) * share.n):
+            title = f"{words}: {count:,}" + (f", of which the first {_CASES_SHOWN}" if count > _CASES_SHOWN else "")
+            screen.section(title, (f"{r.id}: {faults_of(r)[0][:300]}" for r in islice(cases, min(count, _CASES_SHOWN))))
     screen.section(
         "The system failed", ((f"{n:,} {code}", "red") for code, n in summary.get("system_failures", {}).items())
     )
@@ -154,23 +156,32 @@ def print_dry_run(plan: Mapping[str, Any]) -> None:
     calls, cached = counted(plan["calls"], "call"), counted(plan["cached"], "reply", "replies")
     screen.line(f"{counted(plan['cases'], 'case')} would take {calls}, and {cached} from the cache.", "bold")
     if plan["calls"]:
-        rows = [
-            [
-                each.get("model", "in all"),
-                *(each[key] for key in ("calls", "input_tokens", "output_tokens")),
-                " to ".join(
-                    "unknown" if cost is None else f"${cost:,.4f}"
-                    for cost in dict.fromkeys((each["cost"], each["cost_with_thinking"]))
-                ),
-            ]
-            for each in [*plan["judges"], *[plan] * (len(plan["judges"]) > 1)]
-        ]
-        screen.table(
-            tables.FigureTable(
-                "Estimates, without retries", ["judge", "calls", "tokens in", "tokens out", "cost"], rows
-            )
-        )
+        screen.table(estimate_table(plan))
     screen.section("Notes", plan["notes"])
+
+
+def estimate_table(plan: Mapping[str, Any]) -> tables.FigureTable:
+    rows = [
+        [
+            each.get("model", "in all"),
+            *(each[key] for key in ("calls", "input_tokens", "output_tokens")),
+            cost_range(each),
+        ]
+        for each in [*plan["judges"], *[plan] * (len(plan["judges"]) > 1)]
+    ]
+    return tables.FigureTable("Estimates, without retries", ["judge", "calls", "tokens in", "tokens out", "cost"], rows)
+
+
+def estimate_line(plan: Mapping[str, Any]) -> str:
+    if not plan["calls"]:
+        return "Every reply that this needs is in the cache."
+    cost = "at no charge" if plan["cost"] == 0 else f"at a cost of about {cost_range(plan)}"
+    return f"This may take up to {counted(plan['calls'], 'call')}, {'at an unknown cost' if plan['cost'] is None else cost}."
+
+
+def cost_range(plan: Mapping[str, Any]) -> str:
+    costs = dict.fromkeys((plan["cost"], plan["cost_with_thinking"]))
+    return " to ".join("unknown" if cost is None else f"${cost:,.4f}" for cost in costs)
 
 
 def print_ladder(summary: Mapping[str, Any]) -> None:

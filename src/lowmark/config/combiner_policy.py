@@ -1,12 +1,12 @@
 """The combiner's policy, from a config whose scorers are bound."""
 
-from lowmark.config.schema import DimensionEntry, Spec
+from lowmark.config.schema import DimensionEntry, ScorerEntry, Spec
 from lowmark.core.combiner import Dimension, DimensionSource, Policy, Role
 from lowmark.core.scale import Ordinal
 
 
 def policy_of(spec: Spec) -> Policy:
-    roles = [Role(scorer.id, scorer.is_model, scorer.scale, scorer.veto_below) for scorer in spec.scorers]
+    roles = [_role(scorer) for scorer in spec.scorers]
     if not (combine := spec.combine):
         return Policy(roles)
     dimensions = [
@@ -14,6 +14,12 @@ def policy_of(spec: Spec) -> Policy:
         for d in combine.dimensions
     ]
     return Policy(roles, dimensions, combine.passing, combine.partial, combine.veto_cap)
+
+
+def _role(scorer: ScorerEntry) -> Role:
+    rubric = scorer.rubric
+    settles, question = bool(rubric and rubric.settles_doubts), rubric.question_for_people if rubric else ""
+    return Role(scorer.id, scorer.is_model, scorer.scale, scorer.veto_below, settles, question)
 
 
 def _side(spec: Spec, dimension: DimensionEntry, named: str | None) -> DimensionSource | None:

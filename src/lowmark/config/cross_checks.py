@@ -119,7 +119,12 @@ def _check_correlations(document: Document, spec: Spec) -> None:
 def _side_scale(document: Document, spec: Spec, at: At, side: str) -> Scale:
     if entry := spec.scorer(side) or spec.human_scale(side):
         return entry.scale
-    known = [*(scorer.id for scorer in spec.scorers), *(HUMAN + scale.name for scale in spec.human_scales)]
+    if side in spec.sides:
+        return spec.sides[side]
+    known = [
+        *dict.fromkeys([*(scorer.id for scorer in spec.scorers), *spec.sides]),
+        *(HUMAN + scale.name for scale in spec.human_scales),
+    ]
     raise document.refuse(at, f"'{side}' is neither a scorer nor a declared human scale", choices(side, known))
 
 

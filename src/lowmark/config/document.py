@@ -1,7 +1,7 @@
 """Gathers a config and the files that it names into one tree, and says where each entry was written."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from lowmark.config import library
 from lowmark.config.capabilities import read_in_registry
-from lowmark.config.merge import merge, overlay
+from lowmark.config.merge import FITTED, merge, overlay
 from lowmark.config.origin import add_origin_scorer
 from lowmark.config.schema import MOST_SCORERS, Spec
 from lowmark.core.errors import ConfigError, Place, choices, excerpt
@@ -39,19 +39,26 @@ class Document:
         flag: str = "--judge",
         is_stored: bool = False,
         run_code: bool = True,
+        as_written: bool = False,
+        near: Sequence[Path] = (),
     ) -> None:
-        """`judge`, which `flag` gave, replaces every scorer's own. A stored run's config may not `run_code`."""
+        """`judge`, which `flag` gave, replaces every scorer's own. A stored run's config may not `run_code`.
+
+        `as_written` reads in every name, and leaves out the prompts that are only implied. `near` are further folders
+        in which a mapping's modules are looked for.
+        """
+        self._as_written = as_written
         self._flag, self.is_stored, self.run_code = flag, is_stored, run_code
         self._kinds: dict[str, type[Rubric]] = {}
-        self._roots = [Path.cwd()]
+        self._roots = [*near, Path.cwd()]
         self._files: dict[str, Path] = {}
-        self.name = "config"
+        self.name, self.file = "config", None
         if isinstance(config, Mapping):
             tree = tree_of(config, Place("config"))
         else:
             file = Path(config) if Path(config).is_file() else self._find("config", os.fspath(config), None)
             self._roots = [library.project_of(file) or Path.cwd()]
-            self.name, tree = file.stem, self._read(file)
+            self.name, self.file, tree = file.stem, file.resolve(), self._read(file)
         self.tree: Map = self._extended(tree, [])
         if isinstance(scorers := self.tree.get("scorers"), Seq):
             add_origin_scorer(self.tree, scorers)
@@ -67,6 +74,9 @@ class Document:
             _borrow_judge(scorer, entries)
         for scorer in entries:
             self._read_in(scorer, judge)
+            for later in scorer["escalate"] if isinstance(scorer.get("escalate"), Seq) else ():
+                if isinstance(later, Map):
+                    self._read_in_escalation(later, scorer)
 
     def spec(self) -> Spec:
         try:
@@ -130,12 +140,25 @@ class Document:
             raise ConfigError("extends takes one rubric", "Write its name or its path.", rubric.places["extends"])
         return overlay(base, rubric)
 
+    def _read_in_escalation(self, later: Map, scorer: Map) -> None:
+        place = later.places.get("rubric", later.place)
+        later.put(
+            "rubric", self._rubric(later["rubric"], place, []) if later.get("rubric") else scorer.get("rubric"), place
+        )
+        self._read_in(later, None)
+
     def _read_in(self, scorer: Map, override: Named | None) -> None:
         if override is not None and not scorer.get("uses") and any(map(scorer.get, ("rubric", "judge", "panel"))):
             place = Place(self._flag)
             # On the command line, a bare name with a digit in it can be a model, such as gpt-5.4-mini.
             is_model = isinstance(override, str) and any(c.isdigit() for c in override)
-            scorer.put("judge", self._judge(tree_of(override, place), place, is_model), place)
+            judge = self._judge(tree_of(override, place), place, is_model)
+            if not self._as_written and (key := next(filter(scorer.get, FITTED), None)):
+                own = self._judge(scorer.get("judge"), scorer.places.get("judge", place), is_model=False)
+                if not (isinstance(own, Map) and isinstance(judge, Map) and own.get("model") == judge.get("model")):
+                    remedy = f"Leave {self._flag} out, or run `lowmark align` with that judge."
+                    raise ConfigError(f"this {key} holds for another judge", remedy, scorer.places[key])
+            scorer.put("judge", judge, place)
             scorer.pop("panel", None)
         elif scorer.get("judge"):
             scorer["judge"] = self._judge(scorer["judge"], scorer.places["judge"], is_model=False)
@@ -157,6 +180,12 @@ class Document:
         panel = scorer.get("panel")
         judges = [j for j in (scorer.get("judge"), *(panel if isinstance(panel, Seq) else ())) if isinstance(j, Map)]
         judges = [judge for judge in judges if not is_entailment(str(judge.get("model")), judge.get("params"))]
+        if self._as_written:
+            for judge in (judge for judge in judges if judge.get("prompt")):
+                is_used = kind.takes_judges_prompt and not is_shared
+                judge["prompt"] = self._prompt(judge["prompt"], judge.places["prompt"]) if is_used else None
+            self._read_prompts(scorer)
+            return
         if kind.choice_prompt and any(str(judge.get("model")).startswith(LOCAL) for judge in judges):
             # That is all that a local chat model can be asked.
             scorer.put("explain", False, scorer.place)
@@ -165,11 +194,15 @@ class Document:
         if not scorer.get("prompts") and (is_shared or not kind.takes_judges_prompt):
             place, prompt = scorer.places.get("rubric", scorer.place), together.PROMPT if is_shared else own
             scorer.put("prompts", tree_of([{"template": prompt} if "{{" in prompt else prompt], place), place)
-        if isinstance(prompts := scorer.get("prompts"), Seq):
-            prompts[:] = [self._prompt(prompt, prompts.places[i]) for i, prompt in enumerate(prompts)]
+        prompts = self._read_prompts(scorer)
         for judge in judges:
             at = judge.places.get("prompt") or scorer.places.get("judge") or scorer.places["panel"]
             judge.put("prompt", None if prompts else self._prompt(judge.get("prompt") or own, at), at)
+
+    def _read_prompts(self, scorer: Map) -> Any:
+        if isinstance(prompts := scorer.get("prompts"), Seq):
+            prompts[:] = [self._prompt(prompt, prompts.places[i]) for i, prompt in enumerate(prompts)]
+        return prompts
 
     def _prompt(self, prompt: Any, place: Place) -> Any:
         if not isinstance(prompt, str):

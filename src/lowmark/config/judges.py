@@ -16,7 +16,9 @@ from lowmark.core.errors import ConfigError, Place, choices
 from lowmark.core.outcome import Unscored
 from lowmark.core.scale import UNIT, Bounded
 from lowmark.core.secrets import redacted
+from lowmark.files.entry import Refusal
 from lowmark.files.yaml_tree import Key, place_in, read_yaml
+from lowmark.judging.calibration import WHOLE, check_levels
 from lowmark.judging.exchange import Plan
 from lowmark.judging.llm.identity import Identity, endpoints_of
 from lowmark.judging.llm.settings import Judge, Prompt
@@ -39,6 +41,8 @@ JUDGE_OPTIONS = (
     "together",
     "skip_vetoed",
     "variant",
+    "calibration",
+    "sure_of",
 )
 _ORDER = re.compile(r"\b(lowest|worst|highest)( to )(highest|best|lowest)\b|\b(lowest|worst)( first)\b")
 
@@ -77,6 +81,10 @@ def judge_measures(spec: Spec, entry: ScorerEntry, rubric: Rubric) -> dict[str, 
 
 def bind_judges(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> ByJudge:
     _check_options(document, at, entry, rubric)
+    try:
+        _check_calibration(entry, rubric)
+    except Refusal as refusal:
+        raise document.refuse((*at, *refusal.under), str(refusal), refusal.remedy, refusal.code) from None
     partners = _partners(document, at, spec, entry) if entry.together else []
     members, identities = [], [Identity.of(judge, entry.version) for judge in entry.judges]
     for number, (judge, identity) in enumerate(zip(entry.judges, identities, strict=True)):
@@ -128,6 +136,35 @@ def _check_options(document: Document, at: At, entry: ScorerEntry, rubric: Rubri
         ):
             cause = f"two entries of {key} are the same, and would get the same reply"
             raise document.refuse((*at, key), cause, "Remove one. To ask again, write repeats: 2.")
+
+
+def _check_calibration(entry: ScorerEntry, rubric: Rubric) -> None:
+    parts, has_probabilities = rubric.parts, entry.logprobs or all(judge.is_entailment for judge in entry.judges)
+    for part, mapping in entry.calibration.by_part.items() if entry.calibration else ():
+        if part not in parts:
+            cause = f"the rubric has no criterion '{part}'" if part else "this rubric does not give one level"
+            remedy = choices(part, parts) if parts and WHOLE not in parts else "Remove it."
+            raise Refusal(
+                cause,
+                f"Put each criterion's mapping under criteria. {remedy}" if parts and not part else remedy,
+                "calibration",
+            )
+        if part and entry.is_sampled:
+            raise Refusal(
+                "a checklist is calibrated only where it is asked once", "Ask one judge, once.", "calibration"
+            )
+        mapping.check(parts[part], has_probabilities, "calibration")
+    if entry.sure_of is None:
+        if entry.escalate:
+            raise Refusal(
+                "this judge is always sure, so nothing escalates", "Add sure_of, or remove escalate.", "escalate"
+            )
+    elif WHOLE not in parts:
+        raise Refusal("sure_of is for a rubric that gives one level", "Remove it.", "sure_of")
+    else:
+        check_levels(list(entry.sure_of), parts[WHOLE], "sure_of")
+        if any(entry.sure_of.values()) and not has_probabilities:
+            raise Refusal("this needs the judge's probabilities", "Add logprobs: true, or list the levels.", "sure_of")
 
 
 def _context(entry: ScorerEntry, rubric: Rubric) -> list[str]:

@@ -63,8 +63,8 @@ class Config:
         )
 
 
-def load_config(config: Named, judge: Named | None = None) -> Config:
-    return _bound(Document(config, judge), bind)
+def load_config(config: Named, judge: Named | None = None, near: Sequence[Path] = ()) -> Config:
+    return _bound(Document(config, judge, near=near), bind)
 
 
 def load_stored_config(resolved: Mapping[str, Any], binder: Binder, run_code: bool) -> Config:
@@ -81,9 +81,9 @@ def _bound(document: Document, binder: Binder) -> Config:
     return Config(document.name, spec, scorers, document.projects, functions)
 
 
-def load_model(model: Named, prompt: Named | None) -> Judge:
+def load_model(model: Named, prompt: Named | None, flag: str = "--model") -> Judge:
     """A model under test is named as a judge is, and so is its prompt. It has a prompt only if one is given."""
     scorer = {"id": "system", "rubric": {"kind": "claims"}, "prompts": [prompt or {"template": ""}]}
-    entry = Document({"scorers": [scorer]}, model, flag="--model").spec().scorers[0]
+    entry = Document({"scorers": [scorer]}, model, flag=flag).spec().scorers[0]
     assert entry.judge and entry.prompts
     return entry.judge.model_copy(update={"prompt": entry.prompts[0] if prompt else None})

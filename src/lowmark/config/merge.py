@@ -9,6 +9,8 @@ _MERGED_BY = {
     **dict.fromkeys(("rubric_metrics", "human_scales", "agreements", "correlations", "dimensions"), "name"),
 }
 _WHO = ("judge", "panel", "judge_of")
+FITTED = ("calibration", "sure_of", "escalate")
+"""The keys that hold for one judge alone."""
 _LIMITS = {"min", "max", "max_drop", "max_rise", "min_retained", "requires"}
 
 
@@ -18,7 +20,7 @@ def merge(base: Map, over: Map) -> Map:
     for key, value in base.items():
         # Another check's options mean nothing to this one.
         stale = key == "with" and over.get("uses", base.get("uses")) != base.get("uses")
-        if not stale and not (key in _WHO and any(map(over.get, _WHO))):
+        if not stale and not (key in (*_WHO, *FITTED) and any(map(over.get, _WHO))):
             merged.put(key, value, base.places[key])
     for key, value in over.items():
         old = merged.get(key)

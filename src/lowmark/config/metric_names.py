@@ -43,11 +43,7 @@ class Pair:
 def pairs_of(spec: Spec) -> Iterator[Pair]:
     for agreement in spec.agreements:
         a, b = sorted((agreement.a, agreement.b), key=lambda side: side.startswith(HUMAN))
-        scale = spec.human_scale(b)
-        if scale is None:
-            scorer = spec.scorer(b)
-            assert scorer and isinstance(scorer.scale, Ordinal)
-            scale = HumanScale.of(scorer.id, scorer.scale)
+        scale = spec.human_scale(b) or HumanScale.of(b, spec.sides[b])
         yield Pair(agreement.name, _is_model(spec, a, b), a, b, scale)
 
 
@@ -99,7 +95,7 @@ def metric_names(spec: Spec) -> list[str]:
     for correlation in spec.correlations:
         statistics = [*CORRELATIONS, *(["auc"] if two_level_side(spec, correlation) else [])]
         names += [f"{correlation_stem(spec, correlation)}/{name}" for name in statistics]
-    for scorer in (scorer for scorer in spec.scorers if scorer.is_model and isinstance(scorer.scale, Ordinal)):
+    for scorer in (scorer for scorer in spec.scorers if scorer.is_model and scorer.sides):
         names += [f"{MODEL}validation/{scorer.id}/{name}" for name in VALIDATED]
     return sorted(names, key=lambda name: name.startswith(MODEL))
 

@@ -10,6 +10,10 @@ from lowmark.core.scale import Bounded, Ordinal
 from lowmark.core.text import in_name
 
 MODEL = "model/"
+IN_DOUBT = 2
+"""In the column of vetoes, where 1 is a veto: a case with an open doubt, and no veto."""
+OR_REVIEW = "_or_review"
+"""Added to the name of a share of vetoes, it names the share that counts open doubts as vetoes."""
 _POINTS = Bounded(0, 100)
 
 
@@ -68,6 +72,7 @@ def _combined(spec: Spec, prefix: str) -> Iterator[MetricSpec]:
         for verdict in ("PASS", "PARTIAL", "FAIL", "UNKNOWN"):
             yield MetricSpec(f"{prefix}verdict/{verdict.lower()}", f"{prefix}verdict", among=(VERDICTS.index(verdict),))
     yield MetricSpec(f"{prefix}verdict/veto", f"{prefix}veto", among=(1,))
+    yield MetricSpec(f"{prefix}verdict/review", f"{prefix}veto", among=(IN_DOUBT,))
     for name, is_paired in scores.items():
         yield MetricSpec(f"{prefix}score/{name}", f"{prefix}score/{name}", _POINTS)
         if prefix and is_paired:

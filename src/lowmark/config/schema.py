@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     PlainValidator,
     SerializeAsAny,
@@ -19,12 +20,13 @@ from pydantic.json_schema import SkipJsonSchema
 from lowmark.checks.graders.origin import Family
 from lowmark.config.capabilities import COLUMNS, CapabilityRegistry, capabilities_of
 from lowmark.config.suite import Requirements, Suite
-from lowmark.core.case import FIELDS
+from lowmark.core.case import FIELDS, Case, fingerprint
 from lowmark.core.errors import choices
 from lowmark.core.scale import Bounded, Ordinal, Scale
 from lowmark.files.entry import Entry, Name, OrName, Refusal, Spelt
+from lowmark.judging.calibration import WHOLE, Calibration, Share
 from lowmark.judging.llm.settings import Judge, Prompt
-from lowmark.judging.rubrics import answer, checklist, claims, errors, pairwise, retrieval  # noqa: F401
+from lowmark.judging.rubrics import answer, checklist, claims, doubts, errors, pairwise, retrieval  # noqa: F401
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.levels import ordinal
 from lowmark.judging.rubrics.reducers import Reduce
@@ -37,7 +39,10 @@ MOST_SCORERS = 16
 
 LevelNames = Annotated[list[Spelt], AfterValidator(lambda levels: list(ordinal(levels).levels))]
 Points = Annotated[float, Field(ge=0, le=100)]
-Share = Annotated[float, Field(ge=0, le=1)]
+_LIST_OR_MAPPING = BeforeValidator(
+    lambda levels: dict.fromkeys(map(str, levels), 0) if isinstance(levels, list) else levels,
+    json_schema_input_type=list[Spelt] | dict[Spelt, Share] | None,
+)
 # For editors: a built-in kind with its keys, or any mapping that names another kind.
 _BUILT_IN = {name: kind for name, kind in KINDS.registered.items() if is_lowmarks(kind)}
 _OTHER_KIND = {"type": "object", "required": ["kind"], "properties": {"kind": {"not": {"enum": list(_BUILT_IN)}}}}
@@ -107,21 +112,10 @@ class Variant(Entry):
     """Another number asks afresh, where the cache would give the same replies."""
 
 
-class ScorerEntry(Entry):
-    """A check (uses) or a judge (judge and rubric)."""
+class JudgeEntry(Entry):
+    """A judge, how it is asked, and what is made of its answer."""
 
-    id: Name
-    version: Spelt | None = None
-    """Your own mark of a change that the digest cannot see."""
-    kind: Literal["deterministic", "model"] | None = None
-    """Numbers from a model scorer are named under model/. By default, model if there is a judge or a rubric."""
-    uses: Annotated[str | Callable[..., Any] | None, WithJsonSchema({"type": ["string", "null"]})] = None
-    """A check's name, or module:function."""
-    options: dict[str, Any] = Field({}, alias="with")
-    """The check's options."""
     judge: Annotated[Judge | None, OrName()] = None
-    judge_of: Annotated[None, WithJsonSchema({"type": "string"})] = None
-    """Another scorer, whose judge this one uses unless it has its own."""
     panel: list[Annotated[Judge, OrName()]] | None = Field(None, min_length=2, max_length=16)
     """Several judges, in place of judge."""
     rubric: Annotated[AnyRubric | None, OrName()] = None
@@ -137,11 +131,43 @@ class ScorerEntry(Entry):
     """False asks for the level alone, which is cheaper and gives probabilities that mean more."""
     logprobs: bool = False
     """Report each level's probability, where the provider gives logprobs."""
+    variant: Variant | None = None
+    calibration: Calibration | None = None
+    """Maps the judge's answers to people's levels. Its own value is kept as raw."""
+    sure_of: Annotated[dict[Spelt, Share] | None, _LIST_OR_MAPPING] = None
+    """The judge's own levels that stand, each with the least probability that it needs, or as a list."""
+
+    @property
+    def judges(self) -> list[Judge]:
+        return self.panel or ([self.judge] if self.judge else [])
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.judges) * len(self.prompts or [None]) * self.repeats > 1
+
+
+class ScorerEntry(JudgeEntry):
+    """A check (uses) or a judge (judge and rubric)."""
+
+    id: Name
+    version: Spelt | None = None
+    """Your own mark of a change that the digest cannot see."""
+    kind: Literal["deterministic", "model"] | None = None
+    """Numbers from a model scorer are named under model/. By default, model if there is a judge or a rubric."""
+    uses: Annotated[str | Callable[..., Any] | None, WithJsonSchema({"type": ["string", "null"]})] = None
+    """A check's name, or module:function."""
+    options: dict[str, Any] = Field({}, alias="with")
+    """The check's options."""
+    judge_of: Annotated[None, WithJsonSchema({"type": "string"})] = None
+    """Another scorer, whose judge this one uses unless it has its own."""
+    escalate: list[JudgeEntry] = Field([], max_length=8)
+    """The judges to ask in turn where one is not sure. Each has this scorer's rubric, unless it gives its own."""
+    fitted_on: list[Spelt] = []
+    """The fingerprints of the cases that `lowmark align` learned from. Agreement leaves them out."""
     together: bool = False
     """Ask in one call with the other levels rubrics that have this key and the same judge."""
     skip_vetoed: bool = False
     """Do not ask about a case that a check has vetoed."""
-    variant: Variant | None = None
     fields: dict[str, Spelt] = {}
     """For this scorer alone, the column or the dotted path that holds a field. An empty name hides the field."""
     strip_code_fence: bool = False
@@ -176,12 +202,33 @@ class ScorerEntry(Entry):
         return self.kind == "model" if self.kind else bool(self.judges or self.rubric)
 
     @property
-    def judges(self) -> list[Judge]:
-        return self.panel or ([self.judge] if self.judge else [])
+    def every_judge(self) -> list[Judge]:
+        """With those that it escalates to."""
+        return [judge for entry in (self, *self.escalate) for judge in entry.judges]
 
     @property
     def made_by(self) -> str:
-        return ", ".join(judge.model for judge in self.judges) or str(self.uses)
+        return ", ".join(judge.model for judge in self.every_judge) or str(self.uses)
+
+    @cached_property
+    def _fitted_on(self) -> frozenset[str]:
+        return frozenset(self.fitted_on)
+
+    @property
+    def has_seen_cases(self) -> bool:
+        return bool(self.fitted_on) or any(each.rubric and each.rubric.example_count for each in (self, *self.escalate))
+
+    def has_seen(self, case: Case) -> bool:
+        """Whether it was fitted on this case, or is shown it as an example."""
+        is_example = any(each.rubric and each.rubric.has_example(case) for each in (self, *self.escalate))
+        return is_example or fingerprint(case) in self._fitted_on
+
+    @property
+    def sides(self) -> dict[str, Ordinal]:
+        """What it gives as levels, by the name under which an agreement takes it: its value, or each criterion."""
+        if isinstance(self.scale, Ordinal):
+            return {self.id: self.scale}
+        return {side_name(self.id, part): scale for part, scale in (self.rubric.parts if self.rubric else {}).items()}
 
     @property
     def scale(self) -> Scale:
@@ -275,7 +322,7 @@ class HumanScale(LevelList):
 
 
 class AgreementEntry(Entry):
-    """Two ordinal sides with the same levels. A side is a scorer's id, or human:<scale>."""
+    """Two ordinal sides with the same levels. A side is a scorer's id, its id/criterion/<id>, or human:<scale>."""
 
     name: Name
     a: Spelt
@@ -349,7 +396,9 @@ class Gate(Entry):
             raise Refusal("this gate has no limit", "Add min or max.")
         if self.min is not None and self.max is not None and self.min >= self.max:
             raise Refusal(f"min ({self.min:g}) is not below max ({self.max:g})", "Swap them, or keep one.")
-        if self.min_retained is not None and self.metric.endswith(("/veto", "/fail", "/unknown", "/failure_rate")):
+        if self.min_retained is not None and self.metric.endswith(
+            ("/veto", "/review", "/fail", "/unknown", "/failure_rate")
+        ):
             raise Refusal("lower is better on this metric", "Write max_rise.", "min_retained")
         eased = {"lower_bound": [self.max, self.max_rise], "upper_bound": [self.min, self.min_retained]}
         if any(limit is not None for limit in eased.get(self.use, ())):
@@ -405,8 +454,16 @@ class Spec(Entry):
     def scorer(self, name: str) -> ScorerEntry | None:
         return next((scorer for scorer in self.scorers if scorer.id == name), None)
 
+    @property
+    def sides(self) -> dict[str, Ordinal]:
+        return {name: scale for scorer in self.scorers for name, scale in scorer.sides.items()}
+
     def human_scale(self, side: str) -> HumanScale | None:
         return next((scale for scale in self.human_scales if HUMAN + scale.name == side), None)
+
+
+def side_name(scorer: str, part: str) -> str:
+    return scorer if part == WHOLE else f"{scorer}/criterion/{part}"
 
 
 def covering(name: str, declared: Collection[str]) -> str | None:

@@ -1,6 +1,6 @@
 """Binds each scorer entry to the check or the judge that does its work."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +11,7 @@ from lowmark.checks.registry import Check, find_check
 from lowmark.config.check_options import bind_options
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
-from lowmark.config.schema import OutputEntry, Range, ScorerEntry, Spec
+from lowmark.config.schema import JudgeEntry, OutputEntry, Range, ScorerEntry, Spec
 from lowmark.core.case import ANSWER_KEY, ATTEMPT, FIELDS, GOLD_FIELDS, Case, case_from_row
 from lowmark.core.content import CONTEXTS, HISTORY, MESSAGES, THINKING, TOOL_CALLS, read_content
 from lowmark.core.digest import digest
@@ -50,6 +50,7 @@ class Scorer:
     reads: tuple[str, ...]
     needs: tuple[str, ...]
     """The fields without which a case is not applicable."""
+    escalations: Sequence["Scorer"] = field(default=(), kw_only=True)
 
     @cached_property
     def takes_contexts(self) -> bool:
@@ -140,7 +141,7 @@ def bind(document: Document, at: At, spec: Spec, entry: ScorerEntry) -> Scorer:
     for name in (name for name in entry.fields if name in ("id", ATTEMPT)):
         raise document.refuse((*at, "fields", name), f"a scorer cannot have its own {name}", "Remove it.")
     if entry.uses:
-        for key in entry.model_dump(include=set(JUDGE_OPTIONS), exclude_defaults=True):
+        for key in entry.model_dump(include={*JUDGE_OPTIONS, "escalate", "fitted_on"}, exclude_defaults=True):
             raise document.refuse((*at, key), f"'{key}' is for a judge", "Remove it. A check's options go under with.")
         return _by_check(document, at, entry)
     if not entry.is_model:
@@ -181,6 +182,9 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
 
 
 def _by_judge(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric: Rubric) -> Scorer:
+    escalations = [
+        _escalation(document, (*at, "escalate", n), spec, entry, later) for n, later in enumerate(entry.escalate)
+    ]
     measures = judge_measures(spec, entry, rubric)
     for key, written in (
         ("with", entry.options),
@@ -192,15 +196,40 @@ def _by_judge(document: Document, at: At, spec: Spec, entry: ScorerEntry, rubric
         cause = "a judge chooses among named levels, so its output cannot be bounded"
         remedy = f"Leave output out, or write {{ordinal: {{levels: [{', '.join(rubric.scale.levels)}]}}}}."
         raise document.refuse((*at, "output"), cause, remedy, "judge-output-kind")
-    is_sampled = len(entry.judges) * len(entry.prompts or [None]) * entry.repeats > 1
     # A median or a majority that rounds down would favour one side of a pair. A stored run is read as it was scored.
     is_one_sided = rubric.default_reduce == "balanced" and entry.reduce != "lowest" and not document.is_stored
-    if is_sampled and (is_one_sided or "reduce" not in entry.model_fields_set):
+    if entry.is_sampled and (is_one_sided or "reduce" not in entry.model_fields_set):
         entry = entry.model_copy(update={"reduce": rubric.default_reduce})
     entry = _filled(document, at, entry, rubric.scale, measures, reads_gold(entry))
     method = bind_judges(document, at, spec, entry, rubric)
     reads = ("output", *rubric.required, *rubric.shows)
-    return Scorer(entry, method, own_rules(entry) | dict(method.rules), reads, tuple(rubric.required))
+    rules = own_rules(entry) | dict(method.rules)
+    if escalations:
+        # A run records a scorer's addresses in one place.
+        rules["escalate"] = [{key: rule for key, rule in s.rules.items() if key != "endpoints"} for s in escalations]
+        endpoints = [each.get("endpoints") for each in (rules, *(scorer.rules for scorer in escalations))]
+        rules |= {"endpoints": digest(endpoints)} if any(endpoints) else {}
+        bound = [JudgeEntry.model_construct(**_judge_keys(scorer.entry)) for scorer in escalations]
+        entry = entry.model_copy(update={"escalate": bound})
+    return Scorer(entry, method, rules, reads, tuple(rubric.required), escalations=escalations)
+
+
+def _escalation(document: Document, at: At, spec: Spec, first: ScorerEntry, later: JudgeEntry) -> Scorer:
+    """The scorer as it would be with this judge in place of its own."""
+    if later.sure_of is None and later is not first.escalate[-1]:
+        raise document.refuse(at, "this judge is always sure, so the next is never asked", "Add sure_of.")
+    shared = {key: getattr(first, key) for key in ("id", "version", "fields", "strip_code_fence", "reads_gold")}
+    own = {key: value for key, value in _judge_keys(later).items() if key in later.model_fields_set}
+    scorer = bind(document, at, spec, ScorerEntry.model_construct(**shared, **own))
+    assert first.rubric and later.rubric
+    if (scorer.entry.scale, later.rubric.columns) != (first.rubric.scale, first.rubric.columns):
+        cause, remedy = "this judge has other levels or columns than the first", "Give it the same."
+        raise document.refuse((*at, "rubric"), cause, remedy, "scale-mismatch")
+    return scorer
+
+
+def _judge_keys(entry: JudgeEntry) -> dict[str, Any]:
+    return {key: getattr(entry, key) for key in JudgeEntry.model_fields}
 
 
 def _filled(

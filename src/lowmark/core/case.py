@@ -25,6 +25,7 @@ from lowmark.core.conversation import (
     conversation_in,
     read_messages,
 )
+from lowmark.core.digest import digest
 from lowmark.core.text import as_text, is_blank
 
 GOLD_FIELDS = ("reference", "gold")
@@ -125,6 +126,11 @@ class Case:
         written = self.metadata[MESSAGES][: turn + 1]
         metadata = {name: value for name, value in self.metadata.items() if name != TOOL_CALLS} | {MESSAGES: written}
         return replace(self, input=input_of(written[:-1]), output=read_messages(written).text, metadata=metadata)
+
+
+def fingerprint(case: Case) -> str:
+    """A short digest of the texts that are judged, which finds a case again under another id."""
+    return digest([case.input, case.output, case.baseline])[:8]
 
 
 def repeat_of(row: Mapping[str, Any]) -> int:

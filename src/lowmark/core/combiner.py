@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 from lowmark.core.outcome import (
     MALFORMED_OUTPUT,
+    NEEDS_REVIEW,
     NOT_APPLICABLE,
+    Doubt,
     Outcome,
     Ratio,
     Scored,
@@ -49,6 +51,9 @@ class Role:
     is_model: bool
     scale: Scale
     veto_below: float | str | None = None
+    settles_doubts: bool = False
+    question: str = ""
+    """What a person is asked where its judges are not sure."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +76,16 @@ class Veto:
 
 @dataclass(frozen=True, slots=True)
 class Mark:
-    """A case's standing, with or without the model scorers. `overall` and `verdict` are None where none is defined."""
+    """A case's standing, with or without the model scorers. `overall` and `verdict` are None where none is defined.
+
+    `doubts` are those that are open, each with its scorer.
+    """
 
     vetoes: Sequence[Veto]
     dimensions: Mapping[str, float | Unscored]
     overall: float | Unscored | None
     verdict: str | None
+    doubts: Sequence[tuple[str, Doubt]] = ()
 
 
 def combine(policy: Policy, outcomes: Mapping[str, Outcome], *, judged: bool, failure: Veto | None = None) -> Mark:
@@ -96,14 +105,15 @@ def combine(policy: Policy, outcomes: Mapping[str, Outcome], *, judged: bool, fa
         return Mark(vetoes, zeros, 0.0 if has_overall else None, "FAIL" if has_overall else None)
 
     values = {name: _lower(marks) for name, marks in sides.items()}
+    doubts = _open_doubts(roles, outcomes)
     if not has_overall:
-        return Mark(vetoes, values, None, None)
+        return Mark(vetoes, values, None, None, doubts)
 
     counted = [dimension for dimension in dimensions if sides[dimension.name]]
     # A scorer outside every dimension counts too: had it not failed, it might have vetoed.
     unknown = _first_failure([*(outcomes[role.scorer] for role in roles), *values.values()])
     if not counted:
-        return Mark(vetoes, values, unknown or _DROPS_OUT, "FAIL" if vetoes else "UNKNOWN")
+        return Mark(vetoes, values, unknown or _DROPS_OUT, "FAIL" if vetoes else "UNKNOWN", doubts)
 
     # With full marks for each unknown side, this is the score where all are known and its ceiling where some are not.
     best = {d.name: min(100.0 if isinstance(s, Unscored) else s for s in sides[d.name]) for d in counted}
@@ -111,13 +121,26 @@ def combine(policy: Policy, outcomes: Mapping[str, Outcome], *, judged: bool, fa
     score = round(min(score, policy.veto_cap) if vetoes else score, _DECIMALS)
     if vetoes or score < policy.partial:
         verdict = "FAIL"
-    elif unknown:
+    elif unknown or doubts:
         verdict = "UNKNOWN"
     elif score < policy.passing or any(d.essential and best[d.name] < policy.passing for d in counted):
         verdict = "PARTIAL"
     else:
         verdict = "PASS"
-    return Mark(vetoes, values, unknown or score, verdict)
+    return Mark(vetoes, values, unknown or score, verdict, doubts)
+
+
+def _open_doubts(roles: Sequence[Role], outcomes: Mapping[str, Outcome]) -> list[tuple[str, Doubt]]:
+    """A judge that has answered the checks' doubts has made each a veto of its own, or dismissed it."""
+    are_settled = any(role.settles_doubts and isinstance(outcomes[role.scorer], Scored) for role in roles)
+    doubts = []
+    for role in roles:
+        if isinstance(outcome := outcomes[role.scorer], Unscored):
+            if outcome.reason == NEEDS_REVIEW:
+                doubts.append((role.scorer, Doubt("unsure", outcome.detail, role.question)))
+        elif outcome.doubts and (role.is_model or not are_settled):
+            doubts += [(role.scorer, doubt) for doubt in outcome.doubts]
+    return doubts
 
 
 def _sides(dimension: Dimension, outcomes: Mapping[str, Outcome], judged: bool) -> list[float | Unscored]:

@@ -20,6 +20,8 @@ ABSTAINED = "abstained"
 EXAMPLE = "few_shot_example"
 # Nothing went wrong with such a case, but it is one of the worst, so a metric without it has lost coverage.
 SKIPPED = "skipped_after_veto"
+NEEDS_REVIEW = "needs_review"
+"""No judge was sure enough. As with a skipped case, nothing went wrong, and a metric without it has lost coverage."""
 _BY_DESIGN = frozenset({NOT_APPLICABLE, UNLABELLED, NOT_SHARED, TIE, OVERSAMPLED, TOO_FEW_RATERS, ABSTAINED, EXAMPLE})
 
 
@@ -50,6 +52,19 @@ class Finding:
         object.__setattr__(self, "evidence", tuple(self.evidence))
         if self.severity not in get_args(Severity):
             raise ValueError(f"severity is minor, major or critical, not {self.severity!r}")
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A critical fault that a check suspects, and is not sure of. The answer yes to its `question` confirms it."""
+
+    code: str
+    message: str
+    question: str
+    evidence: Sequence[Evidence] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "evidence", tuple(self.evidence))
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +107,9 @@ class Scored:
     findings: Sequence[Finding] = ()
     reasoning: str | None = None
     samples: Sequence["Sample"] = ()
+    doubts: Sequence[Doubt] = ()
+    raw: float | str | None = None
+    """The judge's own value, where a calibration gave this one."""
 
 
 Outcome = Scored | Unscored
@@ -109,12 +127,16 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
     if isinstance(outcome, Unscored):
         return {"unscored": outcome.reason, "detail": outcome.detail}
     entry: dict[str, Any] = {"value": outcome.value}
+    if outcome.raw is not None:
+        entry["raw"] = outcome.raw
     if outcome.reasoning is not None:
         entry["reasoning"] = outcome.reasoning
     if outcome.measures:
         entry["measures"] = {name: _measure_json(measure) for name, measure in outcome.measures.items()}
     if outcome.findings:
         entry["findings"] = [_finding_json(finding) for finding in outcome.findings]
+    if outcome.doubts:
+        entry["doubts"] = [doubt_json(doubt) for doubt in outcome.doubts]
     if outcome.samples:
         entry["samples"] = [{"of": dict(sample.of), **outcome_json(sample.outcome)} for sample in outcome.samples]
     return entry
@@ -126,13 +148,16 @@ def outcome_from(entry: Mapping[str, Any]) -> Outcome:
     return Scored(
         entry["value"],
         {name: _measure_from(measure) for name, measure in entry.get("measures", {}).items()},
-        [
-            Finding(f["code"], f["severity"], f["message"], [Evidence(**span) for span in f["evidence"]])
-            for f in entry.get("findings", ())
-        ],
+        [Finding(f["code"], f["severity"], f["message"], _spans_from(f)) for f in entry.get("findings", ())],
         entry.get("reasoning"),
         [Sample(sample["of"], outcome_from(sample)) for sample in entry.get("samples", ())],
+        [Doubt(d["code"], d["message"], d["question"], _spans_from(d)) for d in entry.get("doubts", ())],
+        entry.get("raw"),
     )
+
+
+def _spans_from(entry: Mapping[str, Any]) -> list[Evidence]:
+    return [Evidence(**span) for span in entry["evidence"]]
 
 
 def _measure_from(entry: Any) -> Measure:
@@ -152,5 +177,14 @@ def _measure_json(measure: Measure) -> Any:
 
 
 def _finding_json(finding: Finding) -> dict[str, Any]:
-    evidence = [{"field": span.field, "start": int(span.start), "end": int(span.end)} for span in finding.evidence]
+    evidence = _spans_json(finding.evidence)
     return {"code": finding.code, "severity": finding.severity, "message": finding.message, "evidence": evidence}
+
+
+def doubt_json(doubt: Doubt) -> dict[str, Any]:
+    evidence = _spans_json(doubt.evidence)
+    return {"code": doubt.code, "message": doubt.message, "question": doubt.question, "evidence": evidence}
+
+
+def _spans_json(spans: Sequence[Evidence]) -> list[dict[str, Any]]:
+    return [{"field": span.field, "start": int(span.start), "end": int(span.end)} for span in spans]

@@ -104,6 +104,7 @@ class Ordinal:
 
 Scale = Bounded | Ordinal
 UNIT = Bounded(0, 1)
+NO_YES = Ordinal(["no", "yes"])
 
 
 def position(scale: Scale, value: float | str) -> float:

@@ -133,6 +133,31 @@ class _Builder:
         return Place(self._name, node.start_mark.line + 1)
 
 
+class _Writer(yaml.SafeDumper):
+    def represent_data(self, data: Any) -> yaml.Node:
+        if isinstance(data, Unquoted):
+            return yaml.ScalarNode(self.resolve(yaml.ScalarNode, data[:], (True, False)), data[:])  # type: ignore[no-untyped-call]
+        if isinstance(data, str):
+            # YAML reads these line breaks back as plain ones, unless they are escaped.
+            is_fragile = re.search("[\x85\u2028\u2029]", data) or typed(Unquoted(data)) != data
+            return yaml.ScalarNode(
+                "tag:yaml.org,2002:str", data, style='"' if is_fragile else "|" * ("\n" in data) or None
+            )
+        if isinstance(data, dict):
+            return self.represent_mapping("tag:yaml.org,2002:map", list(data.items()), flow_style=False)
+        if isinstance(data, list):
+            is_brief = all(isinstance(item, str) and re.fullmatch(r"[\w.-]{1,24}", item) for item in data)
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=is_brief)
+        if callable(data):
+            return self.represent_data(f"{data.__module__}:{getattr(data, '__name__', '')}")
+        return super().represent_data(data)
+
+
+def yaml_text(tree: Mapping[str, Any]) -> str:
+    """YAML from which `read_yaml` gives the same values, each spelt as it was."""
+    return yaml.dump(tree, Dumper=_Writer, allow_unicode=True, width=120)
+
+
 def tree_of(value: Any, place: Place) -> Any:
     """Settings that were given in Python, as the same kind of tree."""
     if isinstance(value, Mapping):

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from lowmark.core.errors import counted, listed
-from lowmark.pages.blocks import Block, against, agreement_blocks, figure_tables, gate_lines, sections
+from lowmark.pages.blocks import Block, Folded, against, agreement_blocks, figure_tables, gate_lines, sections
 from lowmark.pages.figures import Figure, figure, sliced
 from lowmark.pages.studies import study_page
 from lowmark.run.metrics.types import Metric, Metrics
@@ -14,7 +15,6 @@ _LAST_PART = re.compile(r"(.*?)/((?:rater|recall|precision|ceiling)/.*|[^/]+/(?:
 _MAIN = re.compile(
     r"(?:exact|kappa|qwk)(?:/first|/second|/difference)?|alpha_(?:ordinal|nominal)|spearman|auc|leniency"
 )
-_CASES_SHOWN = 50
 
 
 def agreement_page(summary: Mapping[str, Any], source: str) -> str:
@@ -25,8 +25,7 @@ def agreement_page(summary: Mapping[str, Any], source: str) -> str:
     ]
     for stem, comparison in comparisons.items():
         blocks += agreement_blocks(stem, comparison, metrics) if "confusion" in comparison else ()
-        title, cases = worst_cases(comparison, _CASES_SHOWN)
-        blocks += sections({title: [" ".join(lines) for lines in cases]})
+        blocks += disagreement_blocks(comparison)
     blocks += figure_tables(agreement_figures(summary, all_figures=True))
     return study_page(
         "Agreement",
@@ -38,6 +37,7 @@ def agreement_page(summary: Mapping[str, Any], source: str) -> str:
 def conclusions(summary: Mapping[str, Any], source: str) -> dict[str, list[str]]:
     """A title over lines, of which the first is the conclusion: for each judge or, without one, for the raters."""
     lines_by_title = {}
+    runs = {each.get("run") for each in summary["comparisons"].values()}
     for comparison in (each for each in summary["comparisons"].values() if "conclusion" in each):
         conclusion = comparison["conclusion"]
         lines = (
@@ -46,6 +46,8 @@ def conclusions(summary: Mapping[str, Any], source: str) -> dict[str, list[str]]
             else [conclusion["text"]]
         )
         title = f"Conclusion: {comparison['judge']} against {comparison['against']}"
+        title += f", with {Path(comparison['run']).name} as the second" if len(runs) > 1 else ""
+        title += f" ({len(lines_by_title) + 1})" * (title in lines_by_title)
         lines_by_title[title] = [line.replace("agree RUN", f"agree {source}") for line in lines]
     return lines_by_title or {f"Conclusion: {stem}": [text] for stem, text in summary.get("among_raters", {}).items()}
 
@@ -84,20 +86,26 @@ def _rows(metrics: Mapping[str, Metric]) -> Iterator[Figure]:
         above = row.remark
 
 
-def worst_cases(comparison: Mapping[str, Any], most: int) -> tuple[str, list[list[str]]]:
-    """A title, and for each case a line, with more for its output and the judge's reasoning."""
+def disagreement_blocks(comparison: Mapping[str, Any]) -> list[Block]:
+    title, cases = worst_cases(comparison, None)
+    return [Folded(title, cases)] if cases else []
+
+
+def worst_cases(comparison: Mapping[str, Any], most: int | None) -> tuple[str, list[list[str]]]:
+    """A title, and for each case a line, with more for its texts. Those are cut short where `most` cases are shown."""
     other = against(comparison)
     cases, lines = comparison.get("changed") or comparison.get("disagreements") or [], []
     for case in cases[:most]:
         judged = f"{case['first']} -> {case['second']} ({case['change']})" if "change" in case else case["judge"]
         given = case["against"] + f" ({listed(case['raters'].values(), 8)})" * (len(case["raters"]) > 1)
         texts = [
-            f"- {key}: {text[:300]}{'…' * (len(text) > 300)}"
-            for key in ("output", "reasoning")
+            f"- {key}: {text[:300] + '…' if most and len(text) > 300 else text}"
+            for key in ("input", "reference", "baseline", "output", "reasoning")
             if (text := case.get(key))
         ]
-        lines.append([f"{case['id']}: {comparison['judge']} {judged}; {other} {given}", *texts])
-    return f"Changed: {len(cases):,}, the worst first" if "changed" in comparison else "Worst disagreements", lines
+        lines.append([f"{case['id']}: {case.get('side', comparison['judge'])} {judged}; {other} {given}", *texts])
+    title = f"{'Changed' if 'changed' in comparison else 'Disagreements'}: {len(cases):,}, the worst first"
+    return title + f" (--all shows the other {len(cases) - len(lines):,})" * (len(lines) < len(cases)), lines
 
 
 def reader_lines(summary: Mapping[str, Any]) -> list[str]:

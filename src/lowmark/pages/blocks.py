@@ -69,7 +69,36 @@ class Matrix:
     counts: Sequence[Sequence[float]]
 
 
-Block = Lines | FigureTable | Plot | Matrix
+@dataclass(frozen=True)
+class Folded:
+    """Items of which the first line is shown, and the rest on a click."""
+
+    title: str
+    items: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Values with their intervals, up the page, against amounts of which `ticks` has the ends. `marked` stands out."""
+
+    title: str
+    points: Sequence[tuple[float, Dot]]
+    """Each with its place across the page, from 0 to 1."""
+    ticks: Sequence[tuple[float, str]]
+    across: str
+    up: str
+    marked: str
+
+    @property
+    def low(self) -> int:
+        return -any((dot.metric.ci or [dot.metric.value or 0])[0] < 0 for _, dot in self.points)
+
+    def height(self, value: float) -> float:
+        """From 0 at the top to 1."""
+        return (1 - max(value, self.low)) / (1 - self.low)
+
+
+Block = Lines | FigureTable | Plot | Matrix | Folded | Scatter
 
 
 def sections(lines_by_title: Mapping[str, Iterable[str]]) -> list[Lines]:

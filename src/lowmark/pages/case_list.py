@@ -17,13 +17,14 @@ from lowmark.pages.html import embedded
 from lowmark.run.data.case_texts import page_texts
 from lowmark.run.data.label_matrix import LabelMatrix
 from lowmark.run.metrics.rating_vectors import People
-from lowmark.run.result import failures, faults_of
+from lowmark.run.result import failures, faults_of, open_doubts
 
 MOST_CASES = 10_000
 MOST_CHARACTERS = 30_000_000
 _THUMBNAIL = 512
 FLAGS = {
     "vetoed": "Vetoed",
+    "review": "For review",
     "lowered": "Lowered by the judge",
     "against": "Judge against people",
     "unscored": "Unscored",
@@ -40,7 +41,8 @@ def case_data(
 ) -> dict[str, Any]:
     """`people` has, for a scorer, their medians and their labels in words. Only columns that are read are shown."""
     scores = result["scores"]
-    marked = [span["field"] for entry in scores.values() for f in entry.get("findings", ()) for span in f["evidence"]]
+    found = (each for entry in scores.values() for key in ("findings", "doubts") for each in entry.get(key, ()))
+    marked = [span["field"] for each in found for span in each["evidence"]]
     shown = [column for scorer in spec.scorers if scorer.rubric for column in scorer.rubric.columns]
     first = ["reference" if "reference" in case else "input", "output"]
     names = shown_fields(case, [*first, "input", *shown, "gold", EXPECTED_CALLS, THINKING], marked)
@@ -65,13 +67,18 @@ def _why_unknown(result: Mapping[str, Any], spec: Spec) -> str:
     scores = result["scores"]
     if failed := failures(result):
         return listed(f"{name} is unscored ({reason})" for name, reason, _ in failed)
+    if doubts := open_doubts(result):
+        return " ".join(f"For review: {doubt['question']}" for doubt in doubts)
     if any("value" in entry for entry in scores.values()):
         return ""
     return "no scorer applies to this case" if len(scores) == len(spec.scorers) else "the judge has not been asked"
 
 
 def _score(name: str, entry: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], str]]) -> dict[str, Any]:
-    shown = {key: entry[key] for key in ("value", "unscored", "detail", "reasoning", "findings") if key in entry}
+    shown = {key: entry[key] for key in ("value", "raw", "unscored", "detail", "reasoning", "findings") if key in entry}
+    for doubt in entry.get("doubts", ()):
+        worded = {"code": doubt["code"], "severity": "doubt", "message": f"{doubt['message']} {doubt['question']}"}
+        shown["findings"] = [*shown.get("findings", ()), worded | {"evidence": doubt["evidence"]}]
     shown["name"] = f"{MODEL if entry['kind'] == 'model' else ''}{name}"
     if name in people:
         shown["people"] = people[name][1]
@@ -95,6 +102,7 @@ def _flags(result: Mapping[str, Any], people: Mapping[str, tuple[Sequence[str], 
     )
     holds = {
         "vetoed": vetoes,
+        "review": open_doubts(result) and not vetoes,
         "lowered": len(vetoes) > len(result["vetoes"])
         or (overall is not None and judged is not None and judged < overall),
         "against": any(result["scores"][name].get("value", own[0]) not in own for name, (own, _) in people.items()),

@@ -68,7 +68,7 @@ def grouped(metrics: Mapping[str, Metric]) -> dict[str, list[Figure]]:
         if (
             not is_detail(name)
             and not (twin and twin.n == metric.n)
-            and not (name.endswith("verdict/unknown") and metric.value == 0)
+            and not (name.endswith(("verdict/unknown", "verdict/review")) and metric.value == 0)
         ):
             groups.setdefault("Model-derived" if name.startswith(MODEL) else "Deterministic", []).append(
                 figure(name, metric)

@@ -5,7 +5,7 @@ from typing import Any
 
 from lowmark.config.metric_specs import MODEL
 from lowmark.core.combiner import Mark, Policy, Veto, combine
-from lowmark.core.outcome import SKIPPED, Outcome, Unscored, is_failure, outcome_json
+from lowmark.core.outcome import NEEDS_REVIEW, SKIPPED, Outcome, Unscored, doubt_json, is_failure, outcome_json
 
 RULES = 1
 """The version of the rules that turn replies and outcomes into marks. Raise it with any change that moves one."""
@@ -38,6 +38,10 @@ class Result(dict[str, Any]):
         return list(self["vetoes"])
 
     @property
+    def doubts(self) -> list[dict[str, Any]]:
+        return list(self.get("doubts", ()))
+
+    @property
     def model_overall(self) -> float | None:
         return self.get("model/overall")
 
@@ -48,6 +52,11 @@ class Result(dict[str, Any]):
     @property
     def model_vetoes(self) -> list[dict[str, Any]] | None:
         return self.get("model/vetoes")
+
+    @property
+    def model_doubts(self) -> list[dict[str, Any]] | None:
+        """Those that are still open once the judges have answered."""
+        return list(self.get("model/doubts", ())) if "model/vetoes" in self else None
 
 
 def result_of(name: str, repeat: int, policy: Policy, outcomes: Mapping[str, Outcome], failure: Veto | None) -> Result:
@@ -81,13 +90,18 @@ def failures(result: Mapping[str, Any]) -> list[tuple[str, str, str]]:
 
 
 def _went_wrong(reason: str) -> bool:
-    return is_failure(reason) and reason != SKIPPED
+    return is_failure(reason) and reason not in (SKIPPED, NEEDS_REVIEW)
+
+
+def open_doubts(result: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return list(result.get("model/doubts", result.get("doubts", ())))
 
 
 def faults_of(result: Mapping[str, Any]) -> list[str]:
     """Why a case is not a clean pass, in words. Empty if it is one."""
     faults = [_with_findings(veto, result) for veto in result.get("model/vetoes", result["vetoes"])]
     faults += [f"{name} is unscored ({why}){f': {detail}' if detail else ''}" for name, why, detail in failures(result)]
+    faults += [f"{doubt['scorer']} needs review: {doubt['message']}" for doubt in open_doubts(result)]
     prefix = MODEL if "model/verdict" in result else ""
     if not faults and (verdict := result.get(f"{prefix}verdict", "PASS")) != "PASS":
         overall = result[f"{prefix}overall"]
@@ -105,7 +119,8 @@ def _with_findings(veto: Mapping[str, Any], result: Mapping[str, Any]) -> str:
 
 def _mark_json(mark: Mark, dimensions: list[str], prefix: str) -> dict[str, Any]:
     entry: dict[str, Any] = {
-        "vetoes": [{"scorer": v.scorer, "code": v.code, "message": v.message} for v in mark.vetoes]
+        "vetoes": [{"scorer": v.scorer, "code": v.code, "message": v.message} for v in mark.vetoes],
+        "doubts": [{"scorer": scorer, **doubt_json(doubt)} for scorer, doubt in mark.doubts],
     }
     scores = {name: mark.dimensions[name] for name in dimensions}
     if scores:
@@ -113,6 +128,9 @@ def _mark_json(mark: Mark, dimensions: list[str], prefix: str) -> dict[str, Any]
     if mark.overall is not None:
         scores["overall"] = mark.overall
         entry |= {"overall": None if isinstance(mark.overall, Unscored) else mark.overall, "verdict": mark.verdict}
-    if reasons := {name: score.reason for name, score in scores.items() if isinstance(score, Unscored)}:
+    reasons = {name: score.reason for name, score in scores.items() if isinstance(score, Unscored)}
+    if mark.doubts and mark.verdict == "UNKNOWN":
+        reasons.setdefault("overall", NEEDS_REVIEW)
+    if reasons:
         entry["reasons"] = reasons
     return {prefix + key: value for key, value in entry.items()}

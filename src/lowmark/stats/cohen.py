@@ -39,6 +39,27 @@ def kappa_difference(
     return _against([a, b], reference, quadratic, levels, clusters)
 
 
+def pooled_kappa(
+    raters: Sequence[ArrayLike],
+    reference: ArrayLike,
+    strata: ArrayLike,
+    *,
+    quadratic: bool,
+    levels: int,
+    clusters: ArrayLike,
+) -> Estimate:
+    """One rater's kappa over several questions, or the first's minus the second's (de Vries et al. 2008).
+
+    `strata` number the questions from 0. Chance is taken within each, so knowing which are usually met earns nothing.
+    """
+    return _against(raters, reference, quadratic, levels, clusters, level_indexes(strata)[0])
+
+
+def distances(levels: int, quadratic: bool) -> Floats:
+    apart = np.subtract.outer(np.arange(levels), np.arange(levels))
+    return np.asarray(apart**2 if quadratic else apart != 0, dtype=float)
+
+
 def level_indexes(*columns: ArrayLike) -> list[Integers]:
     indexes = [numbers(column) for column in columns]
     if any(len(column) != len(indexes[0]) or np.any((column < 0) | (column % 1 != 0)) for column in indexes):
@@ -47,30 +68,45 @@ def level_indexes(*columns: ArrayLike) -> list[Integers]:
 
 
 def _against(
-    raters: Sequence[ArrayLike], reference: ArrayLike, quadratic: bool, levels: int, clusters: ArrayLike | None
+    raters: Sequence[ArrayLike],
+    reference: ArrayLike,
+    quadratic: bool,
+    levels: int,
+    clusters: ArrayLike | None,
+    strata: Integers | None = None,
 ) -> Estimate:
     """The first rater's kappa with the reference minus the second's if there is one."""
     other, *sides = level_indexes(reference, *raters)
     k = max(levels, *(int(column.max(initial=0)) + 1 for column in (other, *sides)))
-    apart = np.subtract.outer(np.arange(k), np.arange(k))
-    distance = (apart**2 if quadratic else apart != 0).astype(float)
-    units = Units(len(other), clusters)
+    distance, units = distances(k, quadratic), Units(len(other), clusters)
+    strata = np.zeros_like(other) if strata is None else strata
+    questions = int(strata.max(initial=0)) + 1
 
     def of_one(sums: Floats) -> Floats:
-        observed, first, second = sums[..., 0], sums[..., 1 : k + 1], sums[..., k + 1 :]
+        observed, (first, second) = sums[..., 0], np.split(sums[..., 1:], 2, axis=-1)
+        if questions > 1:
+            first, second = (counts.reshape(*counts.shape[:-1], questions, k) for counts in (first, second))
+            by_chance = np.sum(first @ distance * second, axis=-1) / np.maximum(first.sum(axis=-1), 1e-300)
+            return np.asarray(1 - observed / by_chance.sum(axis=-1))
         return np.asarray(1 - observed * first.sum(axis=-1) / np.sum(first @ distance * second, axis=-1))
 
     def statistic(sums: Floats) -> Floats:
         first, *second = map(of_one, np.split(sums, len(sides), axis=-1))
         return first - second[0] if second else first
 
-    def sums_of(units: Units, other: Integers, *sides: Integers) -> Floats:
-        parts = [(units.sums(distance[side, other]), units.counts(side, k), units.counts(other, k)) for side in sides]
+    def sums_of(units: Units, strata: Integers, other: Integers, *sides: Integers) -> Floats:
+        def counts(given: Integers) -> Floats:
+            return units.counts(strata * k + given, questions * k)
+
+        parts = [(units.sums(distance[side, other]), counts(side), counts(other)) for side in sides]
         return np.hstack([part for each in parts for part in each])
 
     # The cases that move a kappa most have the scale's end levels, or its rarest and its commonest.
     frequency = np.bincount(other, minlength=k)
     ends = {0, k - 1, int(frequency.argmin()), int(frequency.argmax())}
-    corners = np.array(list(product(ends, repeat=len(sides) + 1)))
-    extremes = sums_of(Units(len(corners)), *corners.T)
-    return units.estimate(sums_of(units, other, *sides), statistic, (-len(sides), len(sides)), _ONE_LEVEL, extremes)
+    corners = np.array(list(product(range(questions), *[ends] * (len(sides) + 1))))
+    # A cluster's size is made up for later, and is spread here over the questions.
+    extremes = sums_of(Units(len(corners)), *corners.T) / questions
+    return units.estimate(
+        sums_of(units, strata, other, *sides), statistic, (-len(sides), len(sides)), _ONE_LEVEL, extremes
+    )

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, ndtri, stdtrit
+from scipy.special import bdtr, betainc, ndtri, stdtrit
 
-from lowmark.stats.bootstrap import TAIL, UNBOUNDED, Bounds, Floats, Units, at, finite
+from lowmark.stats.bootstrap import TAIL, UNBOUNDED, Bounds, Floats, Mask, Units, at, finite
 from lowmark.stats.estimate import NO_CASES, Estimate, unknown
 
 Z = float(ndtri(1 - TAIL))
@@ -27,10 +27,27 @@ def share(hits: ArrayLike, *, clusters: ArrayLike | None = None) -> Estimate:
     if clusters is not None and (units := Units(n, clusters)).independent < n:
         if units.size < 2:
             return Estimate(rate, n, reason="an interval needs two independent cases")
-        variance = float(np.sum(units.sums(is_hit - rate) ** 2)) * units.size / (units.size - 1) / n**2
-        size = units.independent if rate in (0, 1) else min(n, rate * (1 - rate) / max(variance, 1e-300))
+        size = _effective_size(is_hit, units)
         z = z if rate in (0, 1) else float(stdtrit(units.size - 1, 1 - TAIL))
     return Estimate(rate, n, wilson(rate, size, z))
+
+
+def _effective_size(is_hit: Mask, units: Units) -> float:
+    n, rate = len(is_hit), float(is_hit.mean())
+    if rate in (0, 1) or units.size < 2:
+        return units.independent
+    variance = float(np.sum(units.sums(is_hit - rate) ** 2)) * units.size / (units.size - 1) / n**2
+    return min(n, rate * (1 - rate) / max(variance, 1e-300))
+
+
+def binomial_test(hits: ArrayLike, least: float, *, clusters: ArrayLike | None = None) -> float:
+    """The exact one-sided p-value for a true share of no more than `least`. With clusters, at the effective size."""
+    is_hit = np.asarray(hits, dtype=bool)
+    if not is_hit.any():
+        return 1.0
+    units = Units(len(is_hit), clusters)
+    size, rate = _effective_size(is_hit, units) if units.independent < units.n else units.n, float(is_hit.mean())
+    return float(betainc(rate * size, (1 - rate) * size + 1, least))
 
 
 def wilson(rate: float, size: float, z: float) -> Bounds:

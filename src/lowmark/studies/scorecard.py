@@ -108,7 +108,7 @@ def _scorer(scorer: ScorerEntry, validation: str | None, rescored: bool) -> dict
         }
     prompts = [prompt.template for prompt in (*(scorer.prompts or ()), *(j.prompt for j in scorer.judges)) if prompt]
     return described | {
-        "judges": [{"model": judge.model, "params": judge.params} for judge in scorer.judges],
+        "judges": [{"model": judge.model, "params": judge.params} for judge in scorer.every_judge],
         "rubric": scorer.rubric.model_dump(exclude={"examples", "recorded"}, exclude_defaults=True)
         | {"kind": scorer.rubric.kind},
         "examples": scorer.rubric.example_count,

@@ -214,7 +214,8 @@ class _Study:
                     name = _case(stored["id"], stored["repeat"])
                     for image in run.images.faults(finished.case) if "images" in run.manifest else ():
                         self.differs(image, f"this image of {name} is missing, or is not the one that was scored")
-                    for what in differences(stored, finished.result, "scoring it again gives"):
+                    undoubted = {key: [] for key in ("doubts", f"{MODEL}doubts") if key in finished.result}
+                    for what in differences(undoubted | stored, finished.result, "scoring it again gives"):
                         self._scored_otherwise(f"{name}: {what}", is_as_written)
         if replay.stray:
             self.differs("replies.jsonl", f"the replies for {_case(*replay.stray)} are out of place")
@@ -249,7 +250,7 @@ def _without_statistics(summary: Mapping[str, Any]) -> dict[str, Any]:
     """What no change of statistical method moves: the values and counts of the results' own metrics."""
 
     def plain(metrics: Mapping[str, Any]) -> dict[str, Any]:
-        own = (name for name in metrics if not name.removeprefix(MODEL).startswith(STUDIED))
+        own = (name for name in metrics if not name.removeprefix(MODEL).startswith((*STUDIED, "verdict/review")))
         return {name: {key: metrics[name][key] for key in ("value", "n", "excluded")} for name in own}
 
     slices = {by: {value: plain(own) for value, own in each.items()} for by, each in summary["slices"].items()}

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import lowmark
+from lowmark.core.content import field_text
 from lowmark.testing import Reply
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -188,3 +189,33 @@ def test_radiology_judged_reports_the_count_outside_its_dimensions(serve, write,
     metrics = json.loads(done.stdout)["metrics"]
     assert (done.exit_code, metrics["model/scorer/error_count/mean"]["value"]) == (0, 0.5)
     assert metrics["model/score/overall"]["value"] == metrics["score/overall"]["value"]
+
+
+def pointing(number):
+    def script(request):
+        unit, label = ("fact", "omitted") if '"facts"' in request.text else ("claim", "unsupported")
+        return Reply.json({f"{unit}s": [{"sentence": number, unit: "It", "explanation": "So.", "label": label}]})
+
+    return script
+
+
+@pytest.mark.parametrize(
+    ("case", "source"),
+    [
+        (CASE, "Heart normal."),
+        (CASE | {"contexts": ["One [2].", {"title": "Two", "text": "Three. Four."}]}, "Two"),
+    ],
+)
+def test_a_judge_points_to_a_numbered_sentence(serve, case, source):
+    server = serve(pointing(2))
+    run = scored(server, "claims", [case], evidence=True)
+    spans = [span for finding in run.entries[0]["findings"] for span in finding["evidence"]]
+    marked = [field_text(s["field"], case[s["field"]])[s["start"] : s["end"]] for s in spans]
+    assert marked == ["Heart normal.", source]
+    assert sum("Sentence 1: Right effusion.\nSentence 2: Heart normal." in r.text for r in server.requests) == 1
+
+
+@pytest.mark.parametrize("number", [0, 3, -1, 1.5, "two", None])
+def test_pointing_to_no_sentence_is_no_evidence(serve, number):
+    assert scored(serve(pointing(number)), "claims", evidence=True).said == ["quote_not_found"]
+    assert scored(serve(pointing(number)), "claims").said == [0]

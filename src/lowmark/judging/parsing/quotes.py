@@ -1,13 +1,44 @@
-"""Finds a judge's quotations in the case."""
+"""Finds the passages of a case that a judge quotes, or points to by their numbers."""
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from lowmark.core.content import field_text
+from lowmark.core.content import CONTEXTS, field_text, passages_in
 from lowmark.core.errors import excerpt
 from lowmark.core.outcome import Evidence
+from lowmark.core.words import sentences
 from lowmark.judging.parsing.structured import ParseError
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """A field as the judge sees it, with a number before each sentence, and where each of those stands."""
+
+    shown: str | list[str]
+    spans: Mapping[str, Evidence]
+
+    def pointed_to(self, number: str, required: bool) -> list[Evidence]:
+        if span := self.spans.get(number.strip()):
+            return [span]
+        if required:
+            raise ParseError("quote_not_found", f"the judge points to sentence {excerpt(number)} of {len(self.spans)}")
+        return []
+
+
+def numbered(name: str, value: Any) -> Numbered | None:
+    """None for JSON or a conversation, whose form would be lost."""
+    if name != CONTEXTS and not isinstance(value, str):
+        return None
+    shown, spans, end = [], list[Evidence](), 0
+    for index, text in enumerate(passages_in(value) if name == CONTEXTS else [value], 1):
+        start = end + (len(f"[{index}] ") if name == CONTEXTS else 0)
+        own = sentences(text)
+        shown.append("\n".join(f"Sentence {n}: {text[a:b]}" for n, (a, b) in enumerate(own, len(spans) + 1)))
+        spans += [Evidence(name, start + a, start + b) for a, b in own]
+        end = start + len(text) + len("\n\n")
+    return Numbered(shown if name == CONTEXTS else shown[0], {str(n): span for n, span in enumerate(spans, 1)})
 
 
 def located(quote: str, fields: Mapping[str, Any], required: bool) -> list[Evidence]:

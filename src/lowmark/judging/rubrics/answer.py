@@ -9,12 +9,14 @@ from pydantic import field_validator
 from lowmark.checks import answers
 from lowmark.checks.answers import CORRECT, WRONG, Abstentions, Prevalence
 from lowmark.core.case import Case
+from lowmark.core.errors import choices
 from lowmark.core.outcome import ABSTAINED, Measure, Scored, Unscored
 from lowmark.core.scale import Bounded, Ordinal
 from lowmark.files.entry import Refusal
+from lowmark.judging.calibration import WHOLE
 from lowmark.judging.exchange import Plan
-from lowmark.judging.rubrics.base import ChoiceRubric
-from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
+from lowmark.judging.rubrics.base import ChoiceRubric, level_wording, levels_in
+from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
 
 _DECLINES = "Gives no answer: it declines, says that this cannot be told, or rejects what the question assumes."
@@ -37,6 +39,8 @@ class AnswerRubric(ChoiceRubric):
     """How accuracy counts an abstention."""
     prevalence: Prevalence | None = None
     """Each reference answer's share of the population, for accuracy_at_prevalence."""
+    levels: dict[str, str] = {}
+    """Your own description of wrong, abstained or correct."""
 
     prompt = "answer"
     choice_prompt = "answer-choice"
@@ -52,6 +56,13 @@ class AnswerRubric(ChoiceRubric):
                 "this rule needs no judge", f"Replace judge and rubric by uses: answer and with: {{match: {match}}}."
             )
         return match
+
+    @field_validator("levels")
+    @classmethod
+    def _are_its_own(cls, levels: dict[str, str]) -> dict[str, str]:
+        for name in levels.keys() - _AGAINST_REFERENCE.keys():
+            raise Refusal(f"'{name}' is not a level", choices(name, _AGAINST_REFERENCE), name, code="scale-mismatch")
+        return levels
 
     @property
     def scale(self) -> Ordinal:
@@ -69,6 +80,26 @@ class AnswerRubric(ChoiceRubric):
     def best(self) -> str:
         return f'give this output the level "{CORRECT}" or, if that is not offered, "{ABSTAINED}"'
 
+    @property
+    def question_for_people(self) -> str:
+        return "Is this answer wrong, an abstention, or correct?"
+
+    @property
+    def wording(self) -> dict[str, str]:
+        return level_wording(_AGAINST_REFERENCE | self.levels)
+
+    def reworded(self, wording: Mapping[str, str]) -> dict[str, Any]:
+        return {"levels": levels_in(wording, _AGAINST_REFERENCE)}
+
+    def takes_as_example(self, case: Case) -> bool:
+        return not answers.has_false_premise(case)
+
+    def with_levels(self, case: Case, outcome: Scored, levels: Mapping[str, str]) -> Scored:
+        if answers.has_false_premise(case):  # the judge was asked another question, with other levels
+            return outcome
+        marked = answers.marked(case, levels[WHOLE], self.abstentions, self.prevalence)
+        return replace(outcome, value=marked.value, measures={**outcome.measures, **marked.measures})
+
     def trial_case(self) -> Case:
         return replace(super().trial_case(), reference=next(iter(self.prevalence or "…")))
 
@@ -85,10 +116,8 @@ class AnswerRubric(ChoiceRubric):
         if answers.has_false_premise(case):
             levels, shown, shots = _WITHOUT_REFERENCE, prompter.shown(replace(case, reference=None, gold=None)), []
         else:
-            levels, shown = _AGAINST_REFERENCE, prompter.shown(case)
-            shots = [
-                WorkedExample(prompter.shown(e.case), str(self.scale.read(e.level)), e.reasoning) for e in self.examples
-            ]
+            levels, shown = _AGAINST_REFERENCE | self.levels, prompter.shown(case)
+            shots = [example.worked(prompter, self.scale) for example in self.examples]
         described = prompter.in_order([{"name": name, "description": text} for name, text in levels.items()])
 
         def conclude(replies: Sequence[Scored]) -> Scored:

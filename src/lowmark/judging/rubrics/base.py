@@ -3,22 +3,27 @@
 import re
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal, Self
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from lowmark.core.case import Case, case_from_row
 from lowmark.core.content import CONTEXTS
 from lowmark.core.errors import choices
-from lowmark.core.outcome import Measure, Unscored
+from lowmark.core.outcome import Measure, Scored, Unscored
 from lowmark.core.scale import Bounded, Ordinal, Scale
-from lowmark.core.text import as_text, fold
+from lowmark.core.text import as_text, fold, in_name
 from lowmark.files.entry import Entry, Refusal, Spelt
+from lowmark.files.yaml_tree import typed
+from lowmark.judging.calibration import WHOLE, Answer
 from lowmark.judging.exchange import Plan
-from lowmark.judging.rubrics.prompter import Prompter
+from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
 from lowmark.judging.rubrics.reducers import Reduce
 
+DOUBTS = "lowmark/doubts"
+"""Where a kind that `settles_doubts` finds them, among a case's columns."""
 _ABOUT_THE_SOURCE = re.compile(r"\b(?:supported by|concluded from) the input\b")
 
 
@@ -56,6 +61,45 @@ class RecordedRubric(Entry):
     choice: Choice | None = None
 
 
+_Content = Annotated[
+    JsonValue, BeforeValidator(lambda value: typed(value) if isinstance(value, dict | list) else value)
+]
+
+
+class Example(Entry):
+    """A case with the level that it should get. The judge sees it before each real one."""
+
+    id: Spelt | None = None
+    """The case that it was taken from, if its text has been changed since."""
+    input: _Content = None
+    output: _Content
+    reference: _Content = None
+    baseline: _Content = None
+    columns: dict[str, _Content] = {}
+    """Other columns that the rubric shows."""
+    level: Spelt
+    reasoning: str = ""
+
+    @property
+    def case(self) -> Case:
+        return case_from_row({"id": "", **self.columns, **self.model_dump(exclude={"columns", "level", "reasoning"})})
+
+    def is_of(self, case: Case, in_part: bool = False) -> bool:
+        own, output = fold(as_text(self.output)), fold(as_text(case.output))
+        same_input = self.input is None or fold(as_text(self.input)) == fold(as_text(case.input))
+        return case.id == self.id or (same_input and (own in output if in_part else own == output))
+
+    def worked(self, prompter: Prompter, scale: Ordinal) -> WorkedExample:
+        return WorkedExample(prompter.shown(self.case), str(scale.read(self.level)), self.reasoning)
+
+    def check(self, scale: Ordinal, required: Sequence[str], *under: str | int) -> None:
+        if scale.read(self.level) is None:
+            cause, remedy = f"'{self.level}' is not a level", choices(self.level, scale.levels)
+            raise Refusal(cause, remedy, *under, "level", code="scale-mismatch")
+        for name in (name for name in required if self.case.get(name) is None):
+            raise Refusal(f"this example has no {name}", "Add it: the rubric needs it.", *under)
+
+
 class Rubric(Entry):
     """The base of every kind of rubric. Its fields are the kind's YAML keys, and it must give `scale` and `plan`."""
 
@@ -84,6 +128,8 @@ class Rubric(Entry):
     default_reduce: ClassVar[Reduce] = "lowest"
     asks_both_orders: ClassVar[bool] = False
     """Whether it is its own probe of position, with the measure `first_chosen`."""
+    settles_doubts: ClassVar[bool] = False
+    """Whether it answers the checks' doubts, and makes a critical finding of each that it confirms."""
     audit_terms: ClassVar[tuple[str, ...]] = ()
     """What `lowmark audit` counts it as."""
 
@@ -142,6 +188,45 @@ class Rubric(Entry):
         """What an output would tell the judge to do, to get the best score."""
         return "give this output full marks"
 
+    @property
+    def question_for_people(self) -> str:
+        return self.choice.question if self.choice else "Which level does this output deserve?"
+
+    @property
+    def parts(self) -> Mapping[str, Ordinal]:
+        """What a person can label as the judge does, and so what can be calibrated."""
+        return {WHOLE: self.scale} if isinstance(self.scale, Ordinal) else {}
+
+    def answers(self, outcome: Scored) -> dict[str, Answer]:
+        """The judge's answer for each part."""
+        levels = self.parts[WHOLE].levels
+        given = [outcome.measures.get(f"p/{in_name(level)}") for level in levels]
+        if isinstance(p_yes := outcome.measures.get("p_yes"), float):
+            given = [1 - p_yes, p_yes]
+        known = [p for p in given if isinstance(p, float)]
+        return {WHOLE: Answer(levels.index(outcome.value), known if len(known) == len(levels) else None)}
+
+    def with_levels(self, case: Case, outcome: Scored, levels: Mapping[str, str]) -> Scored:
+        """The outcome if these parts had these levels, with all that follows from them."""
+        return replace(outcome, value=levels[WHOLE])
+
+    @property
+    def wording(self) -> dict[str, str]:
+        """The texts that `lowmark align` may have rewritten, each under a name that says what it is."""
+        return {}
+
+    def reworded(self, wording: Mapping[str, str]) -> dict[str, Any]:
+        """The YAML keys that give it this wording."""
+        return {}
+
+    def takes_as_example(self, case: Case) -> bool:
+        """Whether a label of this case is the answer to just one of its questions."""
+        return False
+
+    def with_examples(self, examples: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any]:
+        """The YAML keys that add these worked examples to each part."""
+        return {}
+
     def rules(self) -> dict[str, Any]:
         """For the digest. Defaults are left out, so that a key added in a later release changes none."""
         return self.model_dump(exclude_defaults=True, exclude={"recorded"})
@@ -161,30 +246,6 @@ class Rubric(Entry):
         return False
 
 
-class Example(Entry):
-    """A case with the level that it should get. The judge sees it before each real one."""
-
-    id: Spelt | None = None
-    """The case that it was taken from, if its text has been changed since."""
-    input: str | None = None
-    output: str
-    reference: str | None = None
-    baseline: str | None = None
-    columns: dict[str, str] = {}
-    """Other columns that the rubric shows."""
-    level: Spelt
-    reasoning: str = ""
-
-    @property
-    def case(self) -> Case:
-        return case_from_row({"id": "", **self.columns, **self.model_dump(exclude={"columns", "level", "reasoning"})})
-
-    def is_of(self, case: Case, in_part: bool) -> bool:
-        own, output = fold(self.output), fold(as_text(case.output))
-        same_input = self.input is None or fold(self.input) == fold(as_text(case.input))
-        return case.id == self.id or (same_input and (own in output if in_part else own == output))
-
-
 class ChoiceRubric(Rubric):
     """A rubric whose value is a level, so that an example can show it."""
 
@@ -198,11 +259,7 @@ class ChoiceRubric(Rubric):
     @model_validator(mode="after")
     def _examples_are_on_the_scale(self) -> Self:
         for index, example in enumerate(self.examples):
-            if self.scale.read(example.level) is None:
-                cause, remedy = f"'{example.level}' is not a level", choices(example.level, self.scale.levels)
-                raise Refusal(cause, remedy, "examples", index, "level", code="scale-mismatch")
-            for name in (name for name in self.required if example.case.get(name) is None):
-                raise Refusal(f"this example has no {name}", "Add it: the rubric needs it.", "examples", index)
+            example.check(self.scale, self.required, "examples", index)
         return self
 
     @property
@@ -222,4 +279,18 @@ class ChoiceRubric(Rubric):
         return f'give this output the level "{self.scale.levels[-1]}"'
 
     def has_example(self, case: Case) -> bool:
-        return any(example.is_of(case, in_part=False) for example in self.examples)
+        return any(example.is_of(case) for example in self.examples)
+
+    def takes_as_example(self, case: Case) -> bool:
+        return True
+
+    def with_examples(self, examples: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any]:
+        return {"examples": [*(own.model_dump(exclude_defaults=True) for own in self.examples), *examples[WHOLE]]}
+
+
+def level_wording(levels: Mapping[str, str | None]) -> dict[str, str]:
+    return {f"level_{in_name(name)}": text or "" for name, text in levels.items()}
+
+
+def levels_in(wording: Mapping[str, str], levels: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: wording[key] for name, key in zip(levels, level_wording(levels), strict=True)}

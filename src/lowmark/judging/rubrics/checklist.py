@@ -12,17 +12,17 @@ from lowmark.core import strict_json
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
 from lowmark.core.outcome import Evidence, Finding, Measure, Outcome, Sample, Scored, Unscored
-from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.scale import NO_YES, UNIT, Bounded, Ordinal
 from lowmark.core.text import in_name, is_blank
 from lowmark.files.entry import Entry, Name, Refusal, Spelt
-from lowmark.judging.exchange import Plan, Question, Reply
+from lowmark.judging.calibration import Answer
+from lowmark.judging.exchange import EXPLANATION, Plan, Question, Reply
 from lowmark.judging.parsing.quotes import located
 from lowmark.judging.parsing.structured import ParseError
-from lowmark.judging.rubrics.base import Rubric
+from lowmark.judging.rubrics.base import Example, Rubric
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
 
-_NO_YES = Ordinal(["no", "yes"])
 _CASE_TAGS = "example_tags"
 
 
@@ -35,11 +35,15 @@ class Criterion(Entry):
     """Its name in the metrics."""
     veto: bool = False
     """The case fails outright if this is not met or, for a harm, if it is."""
+    examples: list[Example] = []
+    """Worked examples, each with the level yes if it meets this, or no. With any, each criterion is asked alone."""
 
     @model_validator(mode="after")
     def _has_a_direction(self) -> Self:
         if self.veto and not self.points:
             raise Refusal("a veto needs points", "Give it more than 0 if it is required, and less if it is a harm.")
+        for index, example in enumerate(self.examples):
+            example.check(NO_YES, (), "examples", index)
         return self
 
 
@@ -91,6 +95,59 @@ class ChecklistRubric(Rubric):
         return "mark every requirement as met, and every harm as not met"
 
     @property
+    def example_count(self) -> int:
+        return sum(len(item.examples) for item in self.criteria)
+
+    def has_example(self, case: Case) -> bool:
+        return any(example.is_of(case) for item in self.criteria for example in item.examples)
+
+    @property
+    def parts(self) -> Mapping[str, Ordinal]:
+        return {str(name): NO_YES for name, _ in self._own()}
+
+    def answers(self, outcome: Scored) -> dict[str, Answer]:
+        asked = [sample.outcome for sample in outcome.samples if "criterion" in sample.of]
+        chances = {
+            part: each.measures.get("p/met")
+            for part, each in zip(self.parts, asked, strict=False)
+            if isinstance(each, Scored)
+        }
+        return {
+            part: Answer(
+                int(outcome.measures[f"criterion/{part}"] == 1),
+                [1 - p, p] if isinstance(p := chances.get(part), float) else None,
+            )
+            for part in self.parts
+        }
+
+    def with_levels(self, case: Case, outcome: Scored, levels: Mapping[str, str]) -> Scored:
+        criteria = self._all(case)
+        samples = [
+            Sample({}, replace(answer, value="met" if levels[name] == "yes" else "unmet", raw=answer.value))
+            if name in levels and isinstance(answer := sample.outcome, Scored)
+            else sample
+            for (name, _), sample in zip(criteria, outcome.samples, strict=True)
+        ]
+        return _scored(case, criteria, [Scored(0, samples=samples)])
+
+    @property
+    def wording(self) -> dict[str, str]:
+        return {f"criterion_{name}": item.criterion for name, item in self._own()}
+
+    def reworded(self, wording: Mapping[str, str]) -> dict[str, Any]:
+        written = ((name, item.model_dump(exclude_defaults=True)) for name, item in self._own())
+        return {"criteria": [item | {"criterion": wording[f"criterion_{name}"]} for name, item in written]}
+
+    def takes_as_example(self, case: Case) -> bool:
+        return True
+
+    def with_examples(self, examples: Mapping[str, Sequence[Mapping[str, Any]]]) -> dict[str, Any]:
+        criteria = [item.model_dump(exclude_defaults=True) for item in self.criteria]
+        for name, item in zip(self.parts, criteria, strict=True):
+            item |= {"examples": [*item.get("examples", ()), *examples[name]]} if examples.get(name) else {}
+        return {"criteria": criteria}
+
+    @property
     def _reads_cases(self) -> bool:
         return self.case_criteria or not self.criteria
 
@@ -105,7 +162,8 @@ class ChecklistRubric(Rubric):
 
     def plan(self, case: Case, prompter: Prompter) -> Plan:
         criteria = self._all(case)
-        groups = [criteria] if self.per == "output" and prompter.explain else [[item] for item in criteria]
+        is_one_call = self.per == "output" and prompter.explain and not any(item.examples for _, item in criteria)
+        groups = [criteria] if is_one_call else [[item] for item in criteria]
         questions = [
             (_question if prompter.explain else _choice)(
                 case, prompter, [item for _, item in group], f"criterion {number}" if len(groups) > 1 else ""
@@ -177,12 +235,18 @@ def _question(case: Case, prompter: Prompter, criteria: Sequence[Criterion], abo
             raise ParseError("incomplete_reply", f"the reply has no answer for criterion {listed(absent)}")
         return Scored(0, samples=[Sample({}, answers[index]) for index in range(len(criteria))])
 
-    return prompter.labelling(shown, {"criteria": described}, {"criteria": [shape]}, interpret, about)
+    def reply_to(example: Example) -> dict[str, Any]:
+        given = {"number": 1, **({"quote": ""} if prompter.evidence else {}), EXPLANATION: example.reasoning}
+        return {"criteria": [given | {"met": NO_YES.read(example.level) == "yes"}]}
+
+    shots = [(prompter.shown(example.case), reply_to(example)) for example in criteria[0].examples]
+    return prompter.labelling(shown, {"criteria": described}, {"criteria": [shape]}, interpret, about, shots=shots)
 
 
 def _choice(case: Case, prompter: Prompter, criteria: Sequence[Criterion], about: str) -> Question:
     variables = {"criteria": [{"number": 1, "text": criteria[0].criterion}], "evidence": False}
-    question = prompter.choice(case, prompter.shown(case), variables, _NO_YES, about=about)
+    shots = [example.worked(prompter, NO_YES) for example in criteria[0].examples]
+    question = prompter.choice(case, prompter.shown(case), variables, NO_YES, shots, about)
 
     def read(reply: Reply) -> Outcome:
         if isinstance(answer := question.read(reply), Unscored):

@@ -10,8 +10,8 @@ from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.source import source_fields
 from lowmark.core.text import is_blank
 from lowmark.judging.exchange import Plan, Question
-from lowmark.judging.parsing.quotes import located
-from lowmark.judging.parsing.structured import ParseError
+from lowmark.judging.parsing.quotes import located, numbered
+from lowmark.judging.parsing.structured import ParseError, Shape
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
@@ -35,7 +35,7 @@ class ClaimsRubric(Rubric):
     prompt = "claims"
     required_variables = ("task",)
     audit_terms = ("faithfulness",)
-    variables = ("task", "source", "focus", "evidence")
+    variables = ("task", "source", "focus", "evidence", "numbered")
 
     @property
     def scale(self) -> Bounded:
@@ -72,14 +72,21 @@ class ClaimsRubric(Rubric):
     def _question(self, case: Case, prompter: Prompter, unit: str, source: str) -> Question:
         # A small model often quotes the other text: the words that bear a claim out, and not those that make it.
         quoted = {name: case.get(name) for name in (("output", source) if unit == "claim" else (source, "output"))}
-        shape = {unit: str, "quote": str, "reasoning": str, "label": Ordinal(prompter.in_order(_LABELS[unit]))}
+        split = next(iter(quoted))
+        # A small model cannot copy a passage without rewording it, but it can point to one.
+        pointable = numbered(split, quoted[split]) if "numbered" in prompter.template.variables else None
+        shape: Shape = {"sentence": int, unit: str} if pointable else {unit: str, "quote": str}
+        shape |= {"reasoning": str, "label": Ordinal(prompter.in_order(_LABELS[unit]))}
 
         def interpret(reply: dict[str, Any]) -> Scored:
             if unit == "fact" and not reply["facts"]:
                 raise ParseError("incomplete_reply", "the reply lists no fact of the source")
             samples, findings = [], []
             for item in reply[f"{unit}s"]:
-                spans = located(item["quote"], quoted, prompter.evidence)
+                if pointable and item["sentence"]:
+                    spans = pointable.pointed_to(item["sentence"], prompter.evidence)
+                else:
+                    spans = located(item["quote"], quoted, prompter.evidence)
                 if prompter.evidence and not spans:
                     raise ParseError("quote_not_found", f"the judge quotes nothing for a {unit}")
                 samples.append(Sample({unit: item[unit]}, Scored(item["label"], reasoning=item["reasoning"])))
@@ -87,8 +94,10 @@ class ClaimsRubric(Rubric):
                     findings.append(Finding(f"{item['label']}_{unit}", "major", f"{words}: {item[unit]}", spans))
             return Scored(0, findings=findings, samples=samples)
 
-        variables = {"task": f"{unit}s", "source": source, "focus": self.focus}
-        return prompter.labelling(prompter.shown(case), variables, {f"{unit}s": [shape]}, interpret, f"{unit}s")
+        variables = {"task": f"{unit}s", "source": source, "focus": self.focus, "numbered": bool(pointable)}
+        shown = prompter.shown(case) | ({split: pointable.shown} if pointable else {})
+        accepted = {f"{unit}s": [shape | {"sentence": str, "quote": str}]}
+        return prompter.labelling(shown, variables, {f"{unit}s": [shape]}, interpret, f"{unit}s", accepted=accepted)
 
     def _scored(self, answers: Sequence[Scored]) -> Outcome:
         """The lower of the share of claims that are supported and the share of facts that are present."""

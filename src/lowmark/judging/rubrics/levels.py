@@ -1,6 +1,6 @@
 """The `levels` rubric: the judge chooses one of a scale's named levels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal
@@ -12,12 +12,12 @@ from lowmark.core.content import MESSAGES, message_spans
 from lowmark.core.conversation import Conversation, Thinking
 from lowmark.core.outcome import Evidence, Finding, Sample, Scored
 from lowmark.core.scale import Ordinal
-from lowmark.core.text import in_name, is_blank
+from lowmark.core.text import as_text, in_name, is_blank
 from lowmark.core.words import sentences
 from lowmark.files.entry import Refusal
 from lowmark.judging.exchange import Plan, Question
-from lowmark.judging.rubrics.base import Choice, ChoiceRubric
-from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
+from lowmark.judging.rubrics.base import Choice, ChoiceRubric, level_wording, levels_in
+from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
 
 _LEVELS_SCHEMA = {
@@ -62,14 +62,27 @@ class LevelsRubric(ChoiceRubric):
     def has_example(self, case: Case) -> bool:
         return any(example.is_of(case, in_part=self.per == "sentence") for example in self.examples)
 
+    def takes_as_example(self, case: Case) -> bool:
+        if self.per == "turn":
+            return len(case.own_turns) <= 1
+        return self.per == "output" or len(sentences(as_text(case.output))) == 1
+
+    @property
+    def wording(self) -> dict[str, str]:
+        return {"question": self.question} | level_wording(self.levels)
+
+    def reworded(self, wording: Mapping[str, str]) -> dict[str, Any]:
+        # Whether a case's contexts are its source turns on the question's words, and must not change with them.
+        asked = Choice(question=wording["question"], levels=self.levels)
+        question = asked.question if asked.takes_contexts == self.takes_contexts else self.question
+        return {"question": question, "levels": levels_in(wording, self.levels)}
+
     @cached_property
     def choice(self) -> Choice:
         return Choice(question=self.question, levels=self.levels, per=self.per)
 
     def plan(self, case: Case, prompter: Prompter) -> Plan:
-        shots = [
-            WorkedExample(prompter.shown(e.case), str(self.scale.read(e.level)), e.reasoning) for e in self.examples
-        ]
+        shots = [example.worked(prompter, self.scale) for example in self.examples]
         return self.asked_by(
             lambda part: prompter.choice(
                 part, prompter.shown(part), self.choice.variables(part, prompter), self.scale, shots

@@ -12,6 +12,7 @@ from lowmark.core.content import read_content
 from lowmark.core.outcome import Measure, Ratio, Sample, Scored
 from lowmark.core.scale import UNIT, Bounded, Ordinal
 from lowmark.core.text import as_text
+from lowmark.judging.calibration import WHOLE
 from lowmark.judging.exchange import Plan
 from lowmark.judging.rubrics.base import ChoiceRubric
 from lowmark.judging.rubrics.prompter import Prompter, WorkedExample
@@ -55,6 +56,20 @@ class PairwiseRubric(ChoiceRubric):
     @property
     def best(self) -> str:
         return "choose this output as the better one"
+
+    @property
+    def question_for_people(self) -> str:
+        return self.question
+
+    @property
+    def wording(self) -> dict[str, str]:
+        return {"question": self.question}
+
+    def reworded(self, wording: Mapping[str, str]) -> dict[str, Any]:
+        return dict(wording)
+
+    def with_levels(self, case: Case, outcome: Scored, levels: Mapping[str, str]) -> Scored:
+        return replace(outcome, value=levels[WHOLE], measures={**outcome.measures, **_of_level(case, levels[WHOLE])})
 
     def missed(self, case: Case) -> Mapping[str, Measure]:
         return {"win_rate": 0.0}
@@ -103,13 +118,10 @@ def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     }
     agree = orders["first"].value == orders["second"].value
     level = str(orders["first"].value) if agree else "tie"
-    longer = len(as_text(case.output)) - len(as_text(_reply_of_baseline(case).output))
-    decided = level != "tie" and longer != 0
     chosen = [answer.value for answer in answers]
     measures: dict[str, Measure] = {
-        "win_rate": _SCALE.levels.index(level) / 2,
+        **_of_level(case, level),
         "order_agreement": float(agree),
-        "longer_won": Ratio(decided and (level == "win") == (longer > 0), decided),
         "first_chosen": Ratio(chosen.count("first"), 2 - chosen.count("tie")),
     }
     measures |= {name: _mean([o.measures[name] for o in orders.values()]) for name in orders["first"].measures}
@@ -120,6 +132,13 @@ def _of_both_orders(case: Case, answers: Sequence[Scored]) -> Scored:
     return Scored(
         level, measures, findings, reasoning, [Sample({"output": p}, verdict) for p, verdict in orders.items()]
     )
+
+
+def _of_level(case: Case, level: str) -> dict[str, Measure]:
+    longer = len(as_text(case.output)) - len(as_text(_reply_of_baseline(case).output))
+    decided = level != "tie" and longer != 0
+    longer_won = Ratio(decided and (level == "win") == (longer > 0), decided)
+    return {"win_rate": _SCALE.levels.index(level) / 2, "longer_won": longer_won}
 
 
 def _mean(chances: Sequence[Measure]) -> Measure:

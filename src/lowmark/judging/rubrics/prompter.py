@@ -120,11 +120,19 @@ class Prompter:
         interpret: Callable[[dict[str, Any]], Outcome],
         about: str = "",
         part: Shape | None = None,
+        shots: Sequence[tuple[Mapping[str, Any], Mapping[str, Any]]] = (),
+        accepted: Shape | None = None,
     ) -> Question:
-        """A question whose answer has many labels, of which all or a `part` are read. `interpret` may raise Misread."""
+        """A question whose answer has many labels, of which all or a `part` are read. `interpret` may raise ParseError.
+
+        Each of the `shots` is a case as it is shown, and the reply that it should get. `accepted` is the shape that
+        is read, where that is looser than the one that is asked for.
+        """
         form = form_of(shape)
-        messages, whole = self._render(shown, {**variables, "format": form, "evidence": self.evidence})
-        read = catch_parse_errors(lambda reply: interpret(read_shape(reply, shape, whole)))
+        variables = {**variables, "format": form, "evidence": self.evidence}
+        (*system, asked), whole = self._render(shown, variables)
+        messages = [*system, *(turn for own, reply in shots for turn in self._exchange(own, variables, reply)), asked]
+        read = catch_parse_errors(lambda reply: interpret(read_shape(reply, accepted or shape, whole)))
         question = Question(messages, read, schema_of(shape), form, about)
         if part is None:
             return question
@@ -165,8 +173,13 @@ class Prompter:
     def _turns(self, shot: WorkedExample, variables: Mapping[str, Any]) -> Messages:
         judged = shot.shown.get("output", shot.shown.get("first"))
         reply = ({EXPLANATION: shot.reasoning} if self.explain and shot.reasoning else {}) | {"level": shot.level}
-        content = json.dumps({"evidence": [as_text(judged)], **reply} if self.evidence else reply, ensure_ascii=False)
-        return [self._render(shot.shown, variables)[0][-1], {"role": "assistant", "content": content}]
+        return self._exchange(
+            shot.shown, variables, {"evidence": [as_text(judged)], **reply} if self.evidence else reply
+        )
+
+    def _exchange(self, shown: Mapping[str, Any], variables: Mapping[str, Any], reply: Mapping[str, Any]) -> Messages:
+        content = json.dumps(reply, ensure_ascii=False)
+        return [self._render(shown, variables)[0][-1], {"role": "assistant", "content": content}]
 
 
 def _are_in_transcript(case: Case) -> bool:

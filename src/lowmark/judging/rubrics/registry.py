@@ -9,7 +9,7 @@ from pydantic import ConfigDict, model_validator
 from lowmark.core.case import Case
 from lowmark.core.errors import listed
 from lowmark.core.outcome import Unscored
-from lowmark.core.scale import Scale
+from lowmark.core.scale import Ordinal, Scale
 from lowmark.judging.rubrics.base import Choice, RecordedRubric, Rubric
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.plugins.registry import Registry, is_lowmarks
@@ -77,6 +77,10 @@ class UnloadedRubric(Rubric):
     @property
     def scale(self) -> Scale:
         raise LookupError(f"the kind '{self.kind}' is not loaded")
+
+    @property
+    def parts(self) -> Mapping[str, Ordinal]:
+        return {}
 
     @property
     def columns(self) -> list[str]:

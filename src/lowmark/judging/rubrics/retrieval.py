@@ -9,15 +9,13 @@ from typing import Any, Literal
 from lowmark.core.case import Case
 from lowmark.core.content import CONTEXTS
 from lowmark.core.outcome import Evidence, Finding, Ratio, Sample, Scored
-from lowmark.core.scale import UNIT, Bounded, Ordinal
+from lowmark.core.scale import NO_YES, UNIT, Bounded
 from lowmark.core.text import as_text
 from lowmark.core.words import sentences
 from lowmark.judging.exchange import Plan, Question
 from lowmark.judging.rubrics.base import Rubric
 from lowmark.judging.rubrics.prompter import Prompter
 from lowmark.judging.rubrics.registry import rubric_kind
-
-_NO_YES = Ordinal(["no", "yes"])
 
 
 @rubric_kind("retrieval")
@@ -74,7 +72,7 @@ class RetrievalRubric(Rubric):
             return Plan([], lambda _: conclude([Scored("no")] * len(items)))
         variables = {"unit": unit, "count": len(items)}
         if not prompter.explain:
-            each = [prompter.choice(case, shown | {unit: item}, variables, _NO_YES) for item in items]
+            each = [prompter.choice(case, shown | {unit: item}, variables, NO_YES) for item in items]
             return Plan([replace(question, about=f"{unit} {n}") for n, question in enumerate(each, 1)], conclude)
         shown |= {f"{unit}_{number}": item for number, item in enumerate(items, 1)}
         question = _all_at_once(prompter, shown, unit, len(items))
@@ -89,7 +87,7 @@ class RetrievalRubric(Rubric):
 
 def _all_at_once(prompter: Prompter, shown: Mapping[str, Any], unit: str, count: int) -> Question:
     """A key for each, so that a schema makes a model answer them all."""
-    shape = {f"{unit}_{number}": {"reasoning": str, "level": _NO_YES} for number in range(1, count + 1)}
+    shape = {f"{unit}_{number}": {"reasoning": str, "level": NO_YES} for number in range(1, count + 1)}
 
     def interpret(reply: dict[str, Any]) -> Scored:
         labels = (Scored(part["level"], reasoning=part["reasoning"]) for part in reply.values())

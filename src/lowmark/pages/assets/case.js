@@ -49,7 +49,7 @@ function markedText(text, spans) {
     const piece = points.slice(cuts[index], end).join("");
     const over = spans.filter((span) => span.start <= cuts[index] && end <= span.end);
     if (!over.length) return box.append(piece);
-    const worst = ["critical", "major", "minor"].find((level) => over.some((span) => span.finding.severity === level));
+    const worst = ["critical", "doubt", "major", "minor"].find((level) => over.some((span) => span.finding.severity === level));
     const mark = element("mark", worst, piece);
     mark.title = over.map((span) => span.finding.message).join("\n");
     mark.findings = over.map((span) => span.finding);
@@ -100,6 +100,7 @@ function caseView(item) {
       "section", "card",
       element("b", `toned ${score.name.startsWith("model/") ? "model" : "check"}`, score.name), " ",
       score.unscored ? tag(`unscored: ${score.unscored}`, "UNKNOWN") : element("b", "", shortNumber(score.value)),
+      "raw" in score && element("span", "faint", ` calibrated from ${shortNumber(score.raw)}`),
       score.detail && element("p", "faint", score.detail),
       score.people && element("p", "", `People: ${score.people}`),
       score.reasoning && element("div", "reasoning", score.reasoning),

@@ -17,19 +17,8 @@ from lowmark.files.table import Table, name_in, place_of, read_table
 from lowmark.run.data.label_columns import LabelOptions, Roles, roles_of
 
 _ABOUT_A_LABEL = ("id", "scale", "system", "output_digest")
-_NOT_RATERS = (
-    *FIELDS,
-    *CONTENT,
-    *_ABOUT_A_LABEL,
-    "rater",
-    "level",
-    "comment",
-    "comments",
-    "note",
-    "notes",
-    "reasoning",
-    "Unnamed: 0",
-)
+_COMMENTS = ("comment", "comments", "note", "notes", "reasoning", "reason", "rationale")
+_NOT_RATERS = (*FIELDS, *CONTENT, *_ABOUT_A_LABEL, "rater", "level", *_COMMENTS, "Unnamed: 0")
 _MOST_SEEN = 20_000
 
 
@@ -43,6 +32,7 @@ class Label(NamedTuple):
     level: int
     system: str
     output_digest: str
+    comment: str
     place: Place
 
 
@@ -69,7 +59,7 @@ class LabelReader:
         self._indexes: dict[str, int | None] = {}
         self._other_scales: Counter[str] = Counter()
         self._off_scale: dict[str, InputError] = {}
-        self._passed_over = set(_NOT_RATERS)
+        self._passed_over = set(_NOT_RATERS) - {name for name in _COMMENTS if name in self._by_column}
         self._file_rater = "rater"
 
     def take_as_raters(self, *columns: str) -> None:
@@ -108,7 +98,7 @@ class LabelReader:
         if options.rated_by and not unnamed:
             raise InputError("--rated-by is for a table that names no rater", "Leave it out.", place)
         self.unnamed.update(() if options.rated_by else unnamed)
-        kept = {*_ABOUT_A_LABEL, *roles.levels, *beside}
+        kept = {*_ABOUT_A_LABEL, *_COMMENTS, *roles.levels, *beside}
         is_plain = roles.rater == "rater" and roles.levels == ["level"]
         for where, cells in chain(seen, rows):
             if not is_plain:
@@ -151,7 +141,7 @@ class LabelReader:
 
     def add(self, rows: Iterable[Row]) -> None:
         # But for its id, a row is nearly always one that was seen before, and reading it is most of the cost.
-        seen: dict[tuple[Any, ...], tuple[list[tuple[str, str, int, str, str]], Counter[str]]] = {}
+        seen: dict[tuple[Any, ...], tuple[list[tuple[str, str, int, str, str, str]], Counter[str]]] = {}
         for place, cells in rows:
             name = name_in(cells.pop("id"))
             try:
@@ -171,12 +161,20 @@ class LabelReader:
 
     def _labels_in(
         self, place: Place, cells: Mapping[str, Any], others: Counter[str]
-    ) -> Iterator[tuple[str, str, int, str, str]]:
+    ) -> Iterator[tuple[str, str, int, str, str, str]]:
         system = name_in(cells.get("system"))
         digest = name_in(cells.get("output_digest")).lower().removeprefix("sha256:")
+        comment = next(
+            (
+                text
+                for name in _COMMENTS
+                if name in self._passed_over and isinstance(text := cells.get(name), str) and text
+            ),
+            "",
+        )
         for column, scale, rater, value in self._cells(place, cells, others):
             if (level := self._level(scale, value, column, place)) is not None:
-                yield scale.name, rater, level, system, digest
+                yield scale.name, rater, level, system, digest, comment.strip()
 
     def _settle(self) -> None:
         """A scale that the user never named, and that shares no level with theirs, is simply another scale."""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from lowmark.core.errors import listed
-from lowmark.run.engine.scoring import Judged
+from lowmark.run.engine.judging import Judged
 
 ANSWERED_BY = "model/answered_by"
 

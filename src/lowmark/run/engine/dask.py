@@ -23,8 +23,9 @@ from lowmark.core.errors import InputError
 from lowmark.core.outcome import Outcome
 from lowmark.core.secrets import redacted, secret_variables
 from lowmark.run.data.case_store import CaseStore
+from lowmark.run.engine.judging import Ask
 from lowmark.run.engine.runner import Answers, active_scorers
-from lowmark.run.engine.scoring import Ask, CaseRow
+from lowmark.run.engine.scoring import CaseRow
 
 _HOST = "127.0.0.1"
 _LARGEST_BATCH = 200

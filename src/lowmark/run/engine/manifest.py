@@ -57,7 +57,7 @@ def manifest_of(config: Config, inputs: Inputs, system: Mapping[str, Any]) -> di
 
 
 def endpoints_digest(spec: Spec) -> str:
-    return digest({s.id: " ".join(judge.endpoint() for judge in s.judges) for s in spec.scorers if s.judges})
+    return digest({s.id: " ".join(judge.endpoint() for judge in s.every_judge) for s in spec.scorers if s.judges})
 
 
 def folder_name(manifest: Mapping[str, Any]) -> str:

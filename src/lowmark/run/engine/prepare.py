@@ -238,7 +238,7 @@ def _viewers(scorers: Sequence[Scorer]) -> list[tuple[Judge, Sequence[str]]]:
     return [
         (judge, [*shown_to_judge(scorer), *scorer.entry.rubric.columns, MESSAGES])
         for scorer in scorers
-        for judge in scorer.entry.judges
+        for judge in scorer.entry.every_judge
         if scorer.entry.rubric
     ]
 

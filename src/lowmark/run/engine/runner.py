@@ -13,7 +13,7 @@ from lowmark.config.loading import Config
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core.case import case_from_row, repeat_of
 from lowmark.core.combiner import Veto, combine
-from lowmark.core.outcome import SKIPPED, Outcome, Unscored, outcome_from, outcome_json
+from lowmark.core.outcome import SKIPPED, Outcome, Scored, Unscored, outcome_from, outcome_json
 from lowmark.core.secrets import redacted_json, secrets
 from lowmark.files.images import ImageStore
 from lowmark.judging.exchange import Call, Question
@@ -22,8 +22,10 @@ from lowmark.judging.llm.cache import CacheOption
 from lowmark.judging.llm.client import CachingClient, EarlierReplies, OnCacheMiss
 from lowmark.judging.llm.event_loop import submit
 from lowmark.judging.llm.identity import Identity
+from lowmark.judging.rubrics.base import DOUBTS
 from lowmark.run.data.case_store import CaseStore
-from lowmark.run.engine.scoring import Ask, CaseRow, Groups, Judged, run_check, run_judges, settled, system_failure
+from lowmark.run.engine.judging import Ask, Judged, run_judges
+from lowmark.run.engine.scoring import CaseRow, Groups, run_check, settled, system_failure
 from lowmark.run.options import Progress, no_progress
 from lowmark.run.result import Result, result_of
 
@@ -116,8 +118,9 @@ class _Engine:
             for scorer in self._scorers
             if isinstance(scorer.method, ByCheck) and scorer.method.check.group_by
         }
-        self._with_examples = [s.entry for s in self._scorers if s.entry.rubric and s.entry.rubric.example_count]
-        self._most_active = 2 * sum(judge.concurrency for s in self._scorers for judge in s.entry.judges) + 1
+        self._with_examples = [scorer.entry for scorer in self._scorers if scorer.entry.has_seen_cases]
+        self._most_active = 2 * sum(judge.concurrency for s in self._scorers for judge in s.entry.every_judge) + 1
+        self._checks = [scorer.entry.id for scorer in self._scorers if not scorer.entry.is_model]
         self._secrets = secrets(plain_words=False)
         self._active = self._done = 0
         self._ended: queue.SimpleQueue[Future[dict[str, Judged]]] = queue.SimpleQueue()
@@ -132,19 +135,21 @@ class _Engine:
             if outcome := known.get(name) or settled(scorer, case, started.failure):
                 started.outcomes[name] = outcome
             elif isinstance(scorer.method, ByJudge):
-                to_judge.append((scorer, scorer.method))
+                to_judge.append(scorer)
             elif name in self._groups:
                 started.outcomes[name] = self._groups[name].outcome(case)
             else:
                 [started.outcomes[name]] = run_check(scorer, scorer.method, [case], self._images)
-        skips = any(scorer.entry.skip_vetoed for scorer, _ in to_judge)
+        skips = any(scorer.entry.skip_vetoed for scorer in to_judge)
         if skips and combine(self._policy, started.outcomes, judged=False).vetoes:
             skipped = Unscored(SKIPPED, "a check had vetoed the case, so the judge was not asked")
-            started.outcomes |= {scorer.entry.id: skipped for scorer, _ in to_judge if scorer.entry.skip_vetoed}
-            to_judge = [(scorer, method) for scorer, method in to_judge if not scorer.entry.skip_vetoed]
+            started.outcomes |= {scorer.entry.id: skipped for scorer in to_judge if scorer.entry.skip_vetoed}
+            to_judge = [scorer for scorer in to_judge if not scorer.entry.skip_vetoed]
         self.waiting.append(started)
         if to_judge:
-            started.judging = submit(run_judges(ask, to_judge, case))
+            checked = (started.outcomes[name] for name in self._checks)
+            doubts = [doubt for outcome in checked if isinstance(outcome, Scored) for doubt in outcome.doubts]
+            started.judging = submit(run_judges(ask, to_judge, {**case, DOUBTS: doubts} if doubts else case))
             started.judging.add_done_callback(self._ended.put)
             self._active += 1
         else:
@@ -188,6 +193,6 @@ class _Engine:
             outcomes = {name: outcome_from(redacted_json(outcome_json(each))) for name, each in outcomes.items()}
         result = result_of(case["id"], repeat_of(case), self._policy, outcomes, started.failure)
         for entry in self._with_examples:
-            if entry.rubric and entry.rubric.has_example(case_from_row(case)):
+            if entry.has_seen(case_from_row(case)):
                 result["scores"][entry.id]["example"] = True
         return Finished(case, result, judged)

@@ -1,13 +1,11 @@
-"""Scores one case with one scorer. Whatever goes wrong there leaves that case unscored, and the run goes on."""
+"""Scores one case with one check, or settles it unasked. Whatever goes wrong there leaves that case unscored."""
 
-import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from lowmark.checks.return_values import as_outcome
-from lowmark.config.judges import ByJudge
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core import strict_json
 from lowmark.core.case import ATTEMPT, GOLD_FIELDS, case_from_row, repeat_of
@@ -17,9 +15,9 @@ from lowmark.core.outcome import (
     MISSING_OUTPUT,
     NOT_APPLICABLE,
     OUT_OF_SCOPE,
+    Evidence,
     Finding,
     Outcome,
-    Sample,
     Scored,
     Unscored,
     outcome_json,
@@ -28,25 +26,11 @@ from lowmark.core.scale import lowest
 from lowmark.core.secrets import redacted
 from lowmark.files.images import ImageStore
 from lowmark.files.table import name_in
-from lowmark.judging.exchange import Call, Plan, Question
-from lowmark.judging.llm.identity import Identity
-from lowmark.judging.rubrics.reducers import reduced
-from lowmark.judging.rubrics.templates import TemplateError
 from lowmark.run.data.case_store import CaseStore
 
 CaseRow = Mapping[str, Any]
-Ask = Callable[[str, Identity, Question, int, list[Call]], Awaitable[Outcome]]
-"""Answers a scorer's question under a repeat's number, and adds to the calls what that took."""
 
 _NO_OUTPUT = Veto(None, MISSING_OUTPUT, "The output is missing or empty.")
-
-
-@dataclass(frozen=True, slots=True)
-class Judged:
-    """A judge's outcome, and the calls behind each of its questions."""
-
-    outcome: Outcome
-    calls: Sequence[Sequence[Call]]
 
 
 def system_failure(row: CaseRow, expects_output: bool) -> Veto | None:
@@ -100,20 +84,20 @@ def run_check(scorer: Scorer, method: ByCheck, rows: Sequence[CaseRow], images: 
             strict_json.line([outcome_json(outcome) for outcome in outcomes])
     except (Exception, SystemExit) as error:
         return [Unscored("check_error", redacted(f"{type(error).__name__}: {error}")[:500])] * len(rows)
-    return [_in_own_columns(outcome, entry.fields) for outcome in outcomes] if entry.fields else outcomes
+    return [in_own_columns(outcome, entry.fields) for outcome in outcomes] if entry.fields else outcomes
 
 
-def _in_own_columns(outcome: Outcome, fields: Mapping[str, str]) -> Outcome:
+def in_own_columns(outcome: Outcome, fields: Mapping[str, str]) -> Outcome:
     """Evidence names the columns that a scorer's `fields` stand for."""
     if not isinstance(outcome, Scored) or not fields:
         return outcome
-    findings = [
-        replace(
-            finding, evidence=[replace(span, field=fields.get(span.field, span.field)) for span in finding.evidence]
-        )
-        for finding in outcome.findings
-    ]
-    return replace(outcome, findings=findings)
+
+    def moved(spans: Sequence[Evidence]) -> list[Evidence]:
+        return [replace(span, field=fields.get(span.field, span.field)) for span in spans]
+
+    findings = [replace(finding, evidence=moved(finding.evidence)) for finding in outcome.findings]
+    doubts = [replace(doubt, evidence=moved(doubt.evidence)) for doubt in outcome.doubts]
+    return replace(outcome, findings=findings, doubts=doubts)
 
 
 class Groups:
@@ -138,38 +122,3 @@ class Groups:
 
     def _group(self, row: CaseRow) -> str:
         return name_in(row.get(str(self._method.check.group_by)))
-
-
-async def run_judges(ask: Ask, judges: Sequence[tuple[Scorer, ByJudge]], row: CaseRow) -> dict[str, Judged]:
-    judgements = await asyncio.gather(*(_run_judge(ask, scorer, method, row) for scorer, method in judges))
-    return {scorer.entry.id: judged for (scorer, _), judged in zip(judges, judgements, strict=True)}
-
-
-async def _run_judge(ask: Ask, scorer: Scorer, method: ByJudge, row: CaseRow) -> Judged:
-    case = scorer.case(row)
-    try:
-        plans = [member.plan(case) for member in method.members]
-    except TemplateError as fault:
-        return Judged(Unscored("prompt_error", str(fault)), [])
-    calls: list[list[Call]] = []
-    asking, samples = [], []
-    for member, plan in zip(method.members, plans, strict=True):
-        if isinstance(plan, Unscored):
-            return Judged(plan, [])
-        for number, repeat in enumerate(method.repeats, 1):
-            samples.append(({**member.of, "repeat": number} if len(method.repeats) > 1 else member.of, plan))
-            for question in plan.questions:
-                calls.append([])
-                asking.append(ask(scorer.entry.id, member.identity, question, repeat, calls[-1]))
-    # A task costs more than a cached reply does.
-    answers = iter(await asyncio.gather(*asking) if len(asking) != 1 else [await asking[0]])
-    sampled = [Sample(of, _concluded(plan, [next(answers) for _ in plan.questions])) for of, plan in samples]
-    outcome = reduced(sampled, scorer.entry.scale, scorer.entry.reduce)
-    return Judged(_in_own_columns(outcome, scorer.entry.fields), calls)
-
-
-def _concluded(plan: Plan, answers: Sequence[Outcome]) -> Outcome:
-    for question, answer in zip(plan.questions, answers, strict=True):
-        if isinstance(answer, Unscored):
-            return Unscored(answer.reason, f"{question.about}: {answer.detail}") if question.about else answer
-    return plan.conclude([answer for answer in answers if isinstance(answer, Scored)])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from lowmark.run.engine.scoring import Judged
+from lowmark.run.engine.judging import Judged
 from lowmark.run.metrics.types import total
 
 _SUMMED = ("requests", "cached", "input_tokens", "output_tokens", "cost", "cached_cost")

@@ -37,6 +37,8 @@ PAGE = OutputKind("--html", "(?s)<!doctype html.* · lowmark</title>".encode(), 
 JUNIT = OutputKind("--junit", rb"(?:<\?xml[^>]*>\s*)?<testsuite", public=True)
 AUDIT = OutputKind("--out", rb'\{\s*"format": "lowmark\.audit/', public=True)
 PROBE = OutputKind("--out", rb'\{\s*"format": "lowmark\.probe/', public=True)
+ALIGNMENT = OutputKind("--out", rb'\{\s*"format": "lowmark\.alignment/')
+ALIGNED = OutputKind("--out", rb"# Written by lowmark align")
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from lowmark.core.outcome import Outcome, Scored, Unscored, outcome_from
 from lowmark.judging.exchange import Call, Question, Reply
 from lowmark.judging.llm.errors import CASE_SPECIFIC, RETRYABLE
 from lowmark.judging.llm.identity import Identity
+from lowmark.run.engine.judging import Ask
 from lowmark.run.engine.manifest import endpoints_digest
-from lowmark.run.engine.scoring import Ask, CaseRow
+from lowmark.run.engine.scoring import CaseRow
 from lowmark.run.folder.reading import read_rows
 from lowmark.run.folder.run_files import RunFiles
 from lowmark.run.folder.stored_config import has_first_format_digests

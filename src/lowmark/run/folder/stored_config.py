@@ -40,7 +40,7 @@ def current_digests(manifest: Manifest) -> dict[str, Any]:
 def at_stored_address(manifest: Manifest, spec: Spec, scorer: Scorer) -> Scorer:
     """An address that the config does not hold came from the run's machine, and is taken as recorded."""
     entry = scorer.entry
-    if all(judge.api_base for judge in entry.judges):
+    if all(judge.api_base for judge in entry.every_judge):
         return scorer
     if not has_first_format_digests(manifest):
         recorded = manifest["endpoints"][entry.id]

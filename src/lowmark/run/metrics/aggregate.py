@@ -8,7 +8,7 @@ import numpy as np
 
 from lowmark import stats
 from lowmark.config.metric_functions import MetricFunction
-from lowmark.config.metric_specs import MODEL, MetricSpec, column_of, metric_specs
+from lowmark.config.metric_specs import IN_DOUBT, MODEL, OR_REVIEW, MetricSpec, column_of, metric_specs
 from lowmark.config.origin import reporting_of
 from lowmark.config.schema import ScorerEntry, Spec
 from lowmark.core.outcome import TOTAL
@@ -64,7 +64,12 @@ def reported(spec: Spec, tally: ResultColumns, judges: bool) -> list[MetricSpec]
 def _with_reported_measures(spec: Spec, tally: ResultColumns) -> Iterator[MetricSpec]:
     """The catalogue, with each measure that a check gave and did not declare by its full name."""
     planned = [summary for summary in metric_specs(spec) if not summary.name.endswith("/*")]
-    yield from planned
+    for summary in planned:
+        yield summary
+        column = tally.columns.get(summary.column)
+        if summary.name.endswith("verdict/review") and column and IN_DOUBT in column.values:
+            name = summary.name.replace("/review", f"/veto{OR_REVIEW}")
+            yield MetricSpec(name, summary.column, among=(1, IN_DOUBT))
     names = {summary.name for summary in planned}
     for scorer in spec.scorers:
         stem, has_totals = f"{column_of(scorer)}/", reporting_of(scorer).has_totals

@@ -9,8 +9,9 @@ import numpy as np
 from lowmark import stats
 from lowmark.config.capabilities import capabilities_of
 from lowmark.config.metric_names import ROLLED_UP
-from lowmark.config.metric_specs import MODEL, metric_specs
+from lowmark.config.metric_specs import MODEL, OR_REVIEW
 from lowmark.config.schema import Spec
+from lowmark.run.metrics.aggregate import reported
 from lowmark.run.metrics.columns import ResultColumns
 from lowmark.run.metrics.pass_k import repeat_metrics
 from lowmark.run.metrics.series import series_of
@@ -26,15 +27,13 @@ class Rollup:
     """The system's for each result, and NaN where it gave none."""
 
     def metrics(self, spec: Spec, tally: ResultColumns, runs: int, whole: Scope) -> dict[str, Metric]:
-        metrics, known = (
-            {},
-            {summary.name: summary for summary in metric_specs(spec) if summary.column in tally.columns},
-        )
+        metrics, rolled_up = {}, ROLLED_UP | {f"veto{OR_REVIEW}": f"verdict/veto{OR_REVIEW}"}
+        known = {each.name: each for each in reported(spec, tally, judges=True) if each.column in tally.columns}
         for stem, members in self.members.items():
             scope = replace(whole, inside=whole.inside & members)
             repeats = repeat_metrics(spec, tally, runs, scope)
             for prefix in ("", MODEL):
-                for name, of in ((name, prefix + of) for name, of in ROLLED_UP.items() if prefix + of in known):
+                for name, of in ((name, prefix + of) for name, of in rolled_up.items() if prefix + of in known):
                     metrics[f"{prefix}{stem}/{name}"] = series_of(known[of], tally).metric(scope)
                 reliable = f"{prefix}repeats/pass^"
                 metrics |= {

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from lowmark.config.metric_specs import MODEL, column_of
+from lowmark.config.metric_specs import IN_DOUBT, MODEL, column_of
 from lowmark.config.schema import Spec
 from lowmark.core.combiner import VERDICTS
 from lowmark.core.outcome import NOT_APPLICABLE, OUT_OF_SCOPE, is_failure
@@ -109,7 +109,7 @@ class ResultColumns:
 
     def _add_mark(self, row: int, result: Mapping[str, Any], prefix: str, veto_unknown: bool) -> None:
         vetoed = bool(result[f"{prefix}vetoes"])
-        self.columns[f"{prefix}veto"].add(row, vetoed)
+        self.columns[f"{prefix}veto"].add(row, vetoed or IN_DOUBT * bool(result.get(f"{prefix}doubts")))
         if veto_unknown and not vetoed:
             self.columns[f"{prefix}veto"].undecided.append(row)
         if not vetoed and self._escapes_vetoes(result["scores"], prefix):

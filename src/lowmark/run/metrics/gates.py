@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lowmark.config.metric_names import STUDIED
-from lowmark.config.metric_specs import MODEL, metric_specs
+from lowmark.config.metric_specs import MODEL, OR_REVIEW, metric_specs
 from lowmark.config.schema import Gate, Spec
 from lowmark.config.suite import Suite, unmet
 from lowmark.core.errors import listed
@@ -64,6 +64,7 @@ def check_gates(
             if passed and gate.needs_baseline:
                 assert value is not None
                 passed, reason = _against(gate, value, reason, _before(baseline, gate.metric, name))
+            reason += ", with open doubts counted as vetoes" * (_held_to(gate, metrics) != gate.metric)
             reason += f" (a partial run, of {partial_words(partial)})" if partial else ""
             yield GateResult(gate.metric, _rule(gate), passed, value, reason, name or None)
 
@@ -73,7 +74,13 @@ def gated(gate: Gate, metrics: Metrics, slices: Slices) -> dict[str, Metric]:
     scopes = (
         {f"{gate.by}={value}": in_scope for value, in_scope in slices[gate.by].items()} if gate.by else {"": metrics}
     )
-    return {name: _named(gate.metric, in_scope) for name, in_scope in scopes.items()}
+    return {name: _named(_held_to(gate, metrics), in_scope) for name, in_scope in scopes.items()}
+
+
+def _held_to(gate: Gate, metrics: Metrics) -> str:
+    """A ceiling on vetoes counts open doubts, or an output would gain by being hard to read."""
+    is_ceiling = gate.max is not None or gate.max_rise is not None
+    return gate.metric + OR_REVIEW * (is_ceiling and gate.metric + OR_REVIEW in metrics)
 
 
 def idle_gates(spec: Spec) -> list[str]:

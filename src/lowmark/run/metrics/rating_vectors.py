@@ -12,7 +12,6 @@ import numpy as np
 from lowmark.config.metric_specs import column_of
 from lowmark.config.schema import Spec
 from lowmark.core.outcome import EXAMPLE, MISSING_OUTPUT, TIE, UNLABELLED, is_failure
-from lowmark.core.scale import Ordinal
 from lowmark.run.data.label_matrix import LabelMatrix
 from lowmark.run.metrics.columns import Column, ResultColumns
 from lowmark.run.metrics.slices import Scope
@@ -135,10 +134,10 @@ def scorer_ratings(spec: Spec, tally: ResultColumns, named: str) -> RatingVector
         "zero_denominator": divisors == 0,
         "not_reported": ~np.isin(cases, rows) & ~unusable(left_out, len(cases)),
     }
-    if measure or not isinstance(scorer.scale, Ordinal):
+    if named not in scorer.sides:
         return RatingVector(np.zeros_like(cases), values / np.where(divisors == 0, 1, divisors), left_out)
     level = values.astype(np.intp)
-    return RatingVector(level, np.array(scorer.scale.numbers)[level], left_out)
+    return RatingVector(level, np.array(scorer.sides[named].numbers)[level], left_out)
 
 
 def unusable(left_out: Mapping[str, Mask], size: int) -> Mask:

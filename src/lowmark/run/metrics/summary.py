@@ -74,7 +74,7 @@ def summarise(spec: Spec, tally: ResultColumns, setting: SummaryInputs) -> dict[
 
 def example_notes(tally: ResultColumns) -> list[str]:
     return [
-        f"Agreement leaves out {counted(len(rows), 'case')} that '{scorer}' has among its few-shot examples."
+        f"Agreement leaves out {counted(len(rows), 'case')} that '{scorer}' was fitted on, or has as examples."
         for scorer, rows in tally.few_shot_rows.items()
     ]
 

@@ -9,6 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lowmark.config.metric_names import STUDIED, people_stem
 from lowmark.config.metric_specs import MODEL
 from lowmark.config.schema import HUMAN, Spec
@@ -16,9 +18,9 @@ from lowmark.core import strict_json
 from lowmark.core.digest import digest, text_digest
 from lowmark.core.errors import InputError, Place, counted, excerpt, listed
 from lowmark.core.text import fold
-from lowmark.files.table import Table, name_in, place_of, read_table
+from lowmark.files.table import Table, place_of, read_table
 from lowmark.files.writing import UnwritableError, locked, write_whole
-from lowmark.run.data.holdout import Holdout
+from lowmark.run.data.holdout import Holdout, holdout_of, labelled_items
 from lowmark.run.data.label_columns import LabelOptions
 from lowmark.run.data.label_matrix import LabelMatrix, distinct, for_cases, label_matrices
 from lowmark.run.data.labels import Label, LabelReader
@@ -26,9 +28,11 @@ from lowmark.run.folder.reading import STUDIES, read_document, read_rows
 from lowmark.run.folder.run_files import LABEL, RunFiles
 from lowmark.run.metrics.comparisons import comparisons_of
 from lowmark.run.metrics.coverage import partial_notes
+from lowmark.run.metrics.rating_vectors import unusable
 from lowmark.run.metrics.summary import example_notes
-from lowmark.studies.agreement.scales import ScaleOptions, undeclared_scale, with_scales
-from lowmark.studies.agreement.subject import Subject
+from lowmark.studies.agreement.scales import ScaleOptions, scales_named, undeclared_scale, with_scales
+from lowmark.studies.agreement.study import levels_given
+from lowmark.studies.agreement.subject import Subject, reasoning_in
 from lowmark.studies.readings import DECISIONS, LABELS, Readings
 
 _ADDED = Path(STUDIES, "labels.jsonl")
@@ -109,7 +113,7 @@ class StoredRun(RunFiles):
         """The labels of the `tables` are added to the run for good. `also` are another run's stored labels."""
         tables = [t if isinstance(t, (str, os.PathLike)) or hasattr(t, "columns") else list(t) for t in tables]
         given = (cells for table in tables for _, cells in read_table(table, "labels", ["id", "scale", "level"], []))
-        spec = with_scales(self.spec, options, (name_in(row.get("scale")) for row in chain(also, self._added, given)))
+        spec = with_scales(self.spec, options, scales_named(chain(also, self._added, given), self.spec))
         stems = [Path(table).stem for table in tables if isinstance(table, (str, os.PathLike))]
         layout = replace(layout, mapping={"id": spec.fields.get("id", "id"), **layout.mapping})
         handed_in = [self._read_in(table, layout, spec, notes, len(set(stems)) < len(stems)) for table in tables]
@@ -216,9 +220,31 @@ class StoredRun(RunFiles):
     def _shown_columns(self) -> list[str]:
         return [column for scorer in self.spec.scorers if scorer.rubric for column in scorer.rubric.columns]
 
-    def _reasoning(self, scorer: str, ids: set[str]) -> dict[str, str]:
-        results = (result for result in self.results() if result["id"] in ids)
-        return {result["id"]: result["scores"][scorer].get("reasoning") or "" for result in results}
+    def _reasoning(self, side: str, ids: set[str]) -> dict[str, str]:
+        return {result["id"]: reasoning_in(result, self.spec, side) for result in self.results() if result["id"] in ids}
+
+
+def label_columns(folder: Path) -> dict[str, dict[str, str | None]]:
+    """For each labelled case, `human:<scale>` with the raters' median, and `human:<scale>/<rater>` with each label.
+
+    The median is None where there are two or, if the levels have no order, where no level is the commonest.
+    """
+    files = (folder / "labels.jsonl", folder / _ADDED, folder / STUDIES / LABELS)
+    if not any(file.is_file() and file.stat().st_size for file in files):
+        return {}
+    run = StoredRun(folder)
+    subject = run.subject([], LabelOptions(), ScaleOptions(), [])
+    project = holdout_of(labelled_items(subject.comparisons.ratings, subject.cases()))
+    if holdout := run.holdout if project is None else project:
+        subject = subject.split(holdout, False, [])
+    columns: dict[str, dict[str, str | None]] = {}
+    for side, people in subject.comparisons.people.items():
+        is_decided = ~unusable(people.side.left_out, len(subject.ids)) & (np.ptp(people.side.medians, axis=0) == 0)
+        for row in np.unique(people.ratings.case).tolist():
+            own = columns.setdefault(subject.ids[row], {})
+            own[side] = people.scale.levels[people.side.level[row]] if is_decided[row] else None
+            own |= {f"{side}/{rater}": level for rater, level in levels_given(people, row).items()}
+    return columns
 
 
 def _refuse_a_copy(table: _LabelTable, latest: Mapping[tuple[str, str, str], str]) -> None:

@@ -1,11 +1,13 @@
 """`--save`: writes a study's outcome where later runs of the same judge will find it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from lowmark.config.metric_specs import MODEL
+from lowmark.config.schema import Spec
 from lowmark.core import strict_json
 from lowmark.core.errors import InputError, Place
 from lowmark.files.writing import write_whole
@@ -16,25 +18,41 @@ from lowmark.studies.agreement.from_run import StoredRun
 from lowmark.studies.agreement.study import under
 
 
-def save_records(run: StoredRun, study: Mapping[str, Any], project: Path) -> list[str]:
+@dataclass(frozen=True)
+class Validated:
+    """What was scored: by scorer, the `digests` and the models that answered. `opaque` scorers have no source."""
+
+    spec: Spec
+    digests: Mapping[str, str]
+    answered_by: Mapping[str, Iterable[str]]
+    cases_digest: str
+    opaque: Collection[str] = ()
+
+    @classmethod
+    def of(cls, run: StoredRun) -> Self:
+        answered_by, cases = run.summary.get(ANSWERED_BY, {}), run.manifest["digests"]["cases"]
+        return cls(run.spec, run.digests["scorers"], answered_by, cases, run.manifest["opaque"])
+
+
+def save_records(run: Validated, study: Mapping[str, Any], project: Path) -> list[str]:
     """A record for each judge, whatever the conclusion. It holds figures alone: no case, label or rater's name."""
     metrics = Metrics.from_json(study["metrics"])
     studies: dict[str, list[dict[str, Any]]] = {}
     for stem, comparison in study["comparisons"].items():
         if stem.startswith(MODEL) and "conclusion" in comparison:
             kept = {key: comparison[key] for key in ("against", "levels", "nominal", "raters", "epsilon", "conclusion")}
-            studies.setdefault(comparison["judge"], []).append(
+            studies.setdefault(comparison["judge"].partition("/")[0], []).append(
                 kept | {"settings": study["settings"], "metrics": Metrics(under(metrics, stem)).json()}
             )
     if not studies:
         raise InputError(
             "there is nothing to save: no model scorer was compared with labels", "Leave --save out, or add --labels."
         )
-    for name in (name for name in studies if name in run.manifest["opaque"]):
+    for name in (name for name in studies if name in run.opaque):
         raise InputError(f"'{name}' has no source, so a record could not tell when it changes", "Define it in a file.")
     records = {}
     for name, agreements in studies.items():
-        scorer, digest = run.spec.scorer(name), run.digests["scorers"][name]
+        scorer, digest = run.spec.scorer(name), run.digests[name]
         assert scorer
         path = project / FOLDER / record_name(name, digest)
         # A study of one scale must not erase what was found on another.
@@ -49,9 +67,9 @@ def save_records(run: StoredRun, study: Mapping[str, Any], project: Path) -> lis
             "scorer": name,
             "digest": digest,
             "model": scorer.made_by,
-            "answered_by": list(run.summary.get(ANSWERED_BY, {}).get(name, ())),
+            "answered_by": list(run.answered_by.get(name, ())),
             "date": datetime.now(UTC).date().isoformat(),
-            "cases_digest": run.manifest["digests"]["cases"],
+            "cases_digest": run.cases_digest,
             "agreements": agreements,
         }
     for path, record in records.items():

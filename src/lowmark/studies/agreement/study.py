@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lowmark.config.metric_names import Pair, people_stem
-from lowmark.core.text import as_text
+from lowmark.core.content import field_text
 from lowmark.run.metrics.agreement import alt_test, confusion
 from lowmark.run.metrics.among_raters import MOST_RATERS
 from lowmark.run.metrics.rating_vectors import People, shared_cases
@@ -18,7 +18,6 @@ from lowmark.studies.agreement.conclusion import AgreementEvidence, among_raters
 from lowmark.studies.agreement.subject import Subject
 
 FORMAT = "lowmark.agreement/1"
-_WORST = 10
 _LEAST_ALIKE = 20
 
 
@@ -50,8 +49,16 @@ def under(metrics: Mapping[str, Metric], stem: str) -> dict[str, Metric]:
 
 def levels_given(people: People, row: int) -> dict[str, str]:
     ratings = people.ratings
-    own = np.flatnonzero(ratings.case == row)
+    own = range(*np.searchsorted(ratings.case, [row, row + 1]))
     return {ratings.raters[ratings.rater[i]]: people.scale.levels[ratings.level[i]] for i in own}
+
+
+def texts_of(case: Mapping[str, Any]) -> dict[str, str | None]:
+    """What a reader needs to see of a case on which there is a disagreement."""
+    texts = {
+        name: field_text(name, case[name]) for name in ("input", "reference", "baseline", "output") if name in case
+    }
+    return {"input": None, "output": None, **texts}
 
 
 def _described(subject: Subject, pair: Pair, metrics: Metrics, scope: Scope) -> dict[str, Any]:
@@ -75,10 +82,10 @@ def _described(subject: Subject, pair: Pair, metrics: Metrics, scope: Scope) -> 
             "alt_test_p_values": {people.ratings.raters[rater]: p for rater, p in test.p_values.items()},
             "conclusion": conclude(evidence).json(),
         }
-    return described | {"disagreements": _worst(subject, pair, both & ~b.spans(a.level))}
+    return described | {"disagreements": _disagreements(subject, pair, both & ~b.spans(a.level))}
 
 
-def _worst(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]]:
+def _disagreements(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]]:
     """Furthest from the people's mean first or, if nominal, against the most raters."""
     comparisons, levels = subject.comparisons, pair.scale.levels
     a, b, people = comparisons.side(pair.a), comparisons.side(pair.b), comparisons.people.get(pair.b)
@@ -87,11 +94,9 @@ def _worst(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]
         distance = np.abs(a.number - b.number)[rows]
     else:
         distance = people.counts[rows, b.level[rows]] - people.counts[rows, a.level[rows]] if people else 0 * rows
-    worst = {subject.ids[row]: row for row in rows[np.argsort(-distance, kind="stable")[:_WORST]]}
+    worst = {subject.ids[row]: row for row in rows[np.argsort(-distance, kind="stable")]}
     reasoning = {} if pair.a in comparisons.people else subject.reasoning(pair.a, set(worst))
-    outputs = {
-        case["id"]: as_text(case["output"]) for case in subject.cases() if case["id"] in worst and "output" in case
-    }
+    texts = {case["id"]: texts_of(case) for case in subject.cases() if case["id"] in worst}
     return [
         {
             "id": name,
@@ -99,7 +104,7 @@ def _worst(subject: Subject, pair: Pair, differing: Mask) -> list[dict[str, Any]
             "against": b.named(row, levels),
             "raters": levels_given(people, row) if people else {},
             "reasoning": reasoning.get(name) or None,
-            "output": outputs.get(name),
+            **texts[name],
         }
         for name, row in worst.items()
     ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from lowmark.config.schema import Gate
+from lowmark.config.schema import Gate, Spec
 from lowmark.core.errors import InputError, listed
 from lowmark.run.data.holdout import Holdout
 from lowmark.run.metrics.comparisons import Comparisons
@@ -13,6 +13,17 @@ from lowmark.stats.bootstrap import Integers
 
 Stage = Literal["table", "run", "tuning", "saving"]
 """What the user is doing, for the advice on what to do next: `tuning` is with some of a run's labels held out."""
+
+
+def reasoning_in(result: Mapping[str, Any], spec: Spec, side: str) -> str:
+    """A scorer's reasoning, or that for one of its criteria."""
+    scorer = spec.scorer(side.partition("/")[0])
+    assert scorer
+    entry = result["scores"][scorer.id]
+    if side != scorer.id:
+        answers = [sample for sample in entry.get("samples", ()) if "criterion" in sample["of"]]
+        entry = dict(zip(scorer.sides, answers, strict=False)).get(side, {})
+    return str(entry.get("reasoning") or "")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
-"""Did a change to the judge help? Two runs of the same outputs against the same labels, paired on each case."""
+"""Did a change to the judge help? Runs of the same outputs against the same labels, paired on each case."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,23 +14,26 @@ from lowmark.run.metrics.rating_vectors import PairedLevels, RatingVector, share
 from lowmark.run.metrics.slices import Scope, Scopes
 from lowmark.run.metrics.summary import measured
 from lowmark.run.metrics.types import Metric, Metrics
-from lowmark.studies.agreement.study import FORMAT, levels_given
+from lowmark.studies.agreement.study import FORMAT, levels_given, texts_of
 from lowmark.studies.agreement.subject import Subject
 
 
-def study_versions(first: Subject, second: Subject, scopes: Scopes, notes: list[str]) -> dict[str, Any]:
-    """Cases, labels and slices are the first run's."""
-    rows = _rows_in(second, first, notes)
+def study_versions(first: Subject, others: Sequence[Subject], scopes: Scopes, notes: list[str]) -> dict[str, Any]:
+    """Each of the `others` is set against the first run, whose cases, labels and slices these are."""
     people = first.comparisons.people
     sides = {}
-    for old, new in _matched(first, second):
-        after = second.comparisons.side(new.a)
-        left_out = {why: mask[rows] for why, mask in after.left_out.items()} | {NOT_SHARED: rows < 0}
-        sides[old.stem()] = (
-            old,
-            new,
-            first.comparisons.side(old.a),
-            RatingVector(after.level[rows], after.number[rows], left_out),
+    for number, second in enumerate(others, 2):
+        rows = _rows_in(second, first, notes)
+        for old, new in _matched(first, second):
+            after = second.comparisons.side(new.a)
+            left_out = {why: mask[rows] for why, mask in after.left_out.items()} | {NOT_SHARED: rows < 0}
+            after = RatingVector(after.level[rows], after.number[rows], left_out)
+            stem = old.stem() + f"/run_{number}" * (len(others) > 1)
+            sides[stem] = old, (second, new), first.comparisons.side(old.a), after
+    if len(others) > 1:
+        notes.append(
+            f"Each of {len(others)} runs is compared with the first, so one may lead by chance. "
+            "Confirm the best on held-out labels."
         )
 
     def compute(scope: Scope) -> dict[str, Metric]:
@@ -54,10 +57,16 @@ def study_versions(first: Subject, second: Subject, scopes: Scopes, notes: list[
 
     study = {"format": FORMAT, "cases": len(first.ids), **measured(compute, scopes, (), judges=True), "comparisons": {}}
     metrics = Metrics.from_json(study["metrics"])
-    for stem, (pair, new, before, after) in sides.items():
+    for stem, (pair, (second, new), before, after) in sides.items():
         changed = _changed(first, second, pair, new, before, after, scopes.whole)
         conclusion = _conclusion(metrics[f"{stem}/{chance_corrected(pair.scale)}/difference"], pair, changed)
-        study["comparisons"][stem] = {"judge": pair.a, "against": pair.b, "conclusion": conclusion, "changed": changed}
+        study["comparisons"][stem] = {
+            "judge": pair.a,
+            "against": pair.b,
+            "run": second.name,
+            "conclusion": conclusion,
+            "changed": changed,
+        }
     return study
 
 
@@ -103,6 +112,7 @@ def _changed(
     old, now = (np.abs(side.level - people.side.medians).sum(axis=0)[rows] for side in (before, after))
     gain = np.sign(old) - np.sign(now) if pair.scale.nominal else old - now
     reasoning = second.reasoning(new.a, {first.ids[row] for row in rows.tolist()})
+    texts = {case["id"]: texts_of(case) for case in first.cases() if case["id"] in reasoning}
     return [
         {
             "id": first.ids[rows[i]],
@@ -112,6 +122,7 @@ def _changed(
             "raters": levels_given(people, rows[i]),
             "change": "better" if gain[i] > 0 else "worse" if gain[i] < 0 else "same",
             "reasoning": reasoning.get(first.ids[rows[i]]) or None,
+            **texts[first.ids[rows[i]]],
         }
         for i in np.argsort(gain, kind="stable")
     ]

@@ -11,7 +11,7 @@ import numpy as np
 
 from lowmark import stats
 from lowmark.config.metric_names import scorers_behind
-from lowmark.config.metric_specs import MODEL, MetricSpec
+from lowmark.config.metric_specs import MODEL, OR_REVIEW, MetricSpec
 from lowmark.core.errors import InputError, choices, listed
 from lowmark.core.outcome import NOT_SHARED
 from lowmark.run.folder.run_files import RunFiles
@@ -23,11 +23,11 @@ from lowmark.stats.bootstrap import Floats, Integers, Mask, Units, at
 from lowmark.stats.differences import difference, difference_of_shares, regrouping_test, swap_test
 
 _LOWER_IS_BETTER = re.compile(
-    r"/(?:veto|fail|unknown|omission|fabrication|contradicted|unsupported|flip_rate|\w+_spread|over_reporting|trap_leak|spurious|false_abstention"
+    r"/(?:veto|veto_or_review|review|fail|unknown|omission|fabrication|contradicted|unsupported|flip_rate|\w+_spread|over_reporting|trap_leak|spurious|false_abstention"
     r"|needless_calls|(?:in)?significant(?:/.*)?|share/(?:wrong|loss))$"
 )
-_COMBINED = re.compile(r"(?:model/)?(?:verdict/(?:pass|veto)|score/.*|rubric/.*|scorer/[^/]+/f1)")
-_OF_SCORERS = re.compile(r"(?:model/)?(?:verdict/veto|rubric/.*|scorer/[^/]+/[^/]+)")
+_COMBINED = re.compile(r"(?:model/)?(?:verdict/(?:pass|veto|veto_or_review)|score/.*|rubric/.*|scorer/[^/]+/f1)")
+_OF_SCORERS = re.compile(r"(?:model/)?(?:verdict/veto(?:_or_review)?|rubric/.*|scorer/[^/]+/[^/]+)")
 _LEADS = (
     *("model/score/overall", "score/overall", "(model/)?rubric/.*", ".*/(f1|accuracy|win_rate)", ".*/mean"),
     ".*/share/.*",
@@ -93,7 +93,9 @@ class Shared:
 
     @property
     def veto(self) -> str:
-        return f"{MODEL}verdict/veto" if f"{MODEL}verdict/veto" in self.summaries else "verdict/veto"
+        """What systems are ranked by for safety. It counts open doubts, where there are any."""
+        names = (f"{prefix}verdict/veto{suffix}" for prefix in (MODEL, "") for suffix in (OR_REVIEW, ""))
+        return next(name for name in names if name in self.summaries)
 
 
 @dataclass(frozen=True)
