@@ -63,7 +63,7 @@ class Run(Measurements):
     def assert_passed(self) -> None:
         """Raise AssertionError, naming the failed gates and cases, if the command would not have exited 0.
 
-        Without gates it also raises for a case that is vetoed, in doubt, FAIL or PARTIAL, and if under half were scored.
+        Without gates it also raises for a case that is vetoed, in doubt, FAIL or PARTIAL, or if under half were scored.
         """
         __tracebackhide__ = True
         lines = [f"gate failed: {gate}" for gate in self.gates if not gate.passed]

@@ -175,8 +175,8 @@ def estimate_table(plan: Mapping[str, Any]) -> tables.FigureTable:
 def estimate_line(plan: Mapping[str, Any]) -> str:
     if not plan["calls"]:
         return "Every reply that this needs is in the cache."
-    cost = "at no charge" if plan["cost"] == 0 else f"at a cost of about {cost_range(plan)}"
-    return f"This may take up to {counted(plan['calls'], 'call')}, {'at an unknown cost' if plan['cost'] is None else cost}."
+    cost = {0: "no charge", None: "an unknown cost"}.get(plan["cost"]) or f"a cost of about {cost_range(plan)}"
+    return f"This may take up to {counted(plan['calls'], 'call')}, at {cost}."
 
 
 def cost_range(plan: Mapping[str, Any]) -> str:

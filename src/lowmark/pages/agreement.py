@@ -36,7 +36,7 @@ def agreement_page(summary: Mapping[str, Any], source: str) -> str:
 
 def conclusions(summary: Mapping[str, Any], source: str) -> dict[str, list[str]]:
     """A title over lines, of which the first is the conclusion: for each judge or, without one, for the raters."""
-    lines_by_title = {}
+    lines_by_title: dict[str, list[str]] = {}
     runs = {each.get("run") for each in summary["comparisons"].values()}
     for comparison in (each for each in summary["comparisons"].values() if "conclusion" in each):
         conclusion = comparison["conclusion"]

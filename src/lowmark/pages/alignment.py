@@ -73,8 +73,8 @@ def alignment_tables(summary: Mapping[str, Any]) -> Iterator[FigureTable]:
         rows.append([*row("Held out:", each, stem), stem])
     taught = f" {split['taught']:,} more were set aside to teach from." if split["taught"] else ""
     note = (
-        f"The numbered rows are cross-validated on the {counted(split['choosing'], 'case')} that made the choice, so the "
-        f"best of them is flattered.{taught} No choice saw the {split['held_out']:,} that were held out."
+        f"The numbered rows are cross-validated on the {counted(split['choosing'], 'case')} that made the choice, "
+        f"so the best of them is flattered.{taught} No choice saw the {split['held_out']:,} that were held out."
     )
     header = ["candidate", f"{aim} (95% interval)", "exact", *recalls, "1,000 cases", ""]
     yield FigureTable("Agreement with people", header, rows, [note], worded=["candidate"])

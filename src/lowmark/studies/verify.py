@@ -214,7 +214,7 @@ class _Study:
                     name = _case(stored["id"], stored["repeat"])
                     for image in run.images.faults(finished.case) if "images" in run.manifest else ():
                         self.differs(image, f"this image of {name} is missing, or is not the one that was scored")
-                    undoubted = {key: [] for key in ("doubts", f"{MODEL}doubts") if key in finished.result}
+                    undoubted = {key: list[Any]() for key in ("doubts", f"{MODEL}doubts") if key in finished.result}
                     for what in differences(undoubted | stored, finished.result, "scoring it again gives"):
                         self._scored_otherwise(f"{name}: {what}", is_as_written)
         if replay.stray:

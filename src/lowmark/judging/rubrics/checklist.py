@@ -124,7 +124,7 @@ class ChecklistRubric(Rubric):
         criteria = self._all(case)
         samples = [
             Sample({}, replace(answer, value="met" if levels[name] == "yes" else "unmet", raw=answer.value))
-            if name in levels and isinstance(answer := sample.outcome, Scored)
+            if name and name in levels and isinstance(answer := sample.outcome, Scored)
             else sample
             for (name, _), sample in zip(criteria, outcome.samples, strict=True)
         ]

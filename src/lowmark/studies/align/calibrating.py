@@ -93,4 +93,4 @@ def between(low: float, high: float) -> float:
 def as_written(mappings: Mapping[str, LevelMap]) -> dict[str, Any]:
     """The value of a scorer's key `calibration`."""
     dumped = {part: mapping.model_dump(exclude_defaults=True) for part, mapping in mappings.items()}
-    return dumped[WHOLE] if WHOLE in dumped else {"criteria": dumped}
+    return dumped.get(WHOLE, {"criteria": dumped})

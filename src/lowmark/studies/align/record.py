@@ -30,7 +30,7 @@ def held_out_study(trial: Trial, scorer_digest: str, settings: dict[str, Any]) -
         answering.add(name, finished.judged[name])
     kept = [people.ratings.only(labelled.held_out[people.ratings.case]) for people in labelled.people.values()]
     ratings = {own.scale.name: replace(own, case=np.searchsorted(held, own.case)) for own in kept}
-    rows = [labelled.rows[row] for row in held]
+    rows = [labelled.rows[row] for row in held.tolist()]
     subject = Subject(
         name, [row["id"] for row in rows], lambda: rows, comparisons_of(spec, tally, ratings, True), stage="saving"
     )

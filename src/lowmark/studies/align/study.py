@@ -24,7 +24,7 @@ from lowmark.studies.align.written import Written
 FORMAT = "lowmark.alignment/1"
 STEM = f"{MODEL}alignment"
 _CAUTIONS = {
-    EXAMPLES: "The worked examples copy cases' text into aligned.yaml, and into every request. Read them before you commit it.",
+    EXAMPLES: "The worked examples copy cases' text into aligned.yaml and every request. Read it before you commit it.",
     RUBRIC: "A model rewrote the rubric from cases' text, and may have copied some. Read it before you commit it.",
 }
 
@@ -68,10 +68,13 @@ def study_alignment(asker: Asker, search: Search, agreement: float | None, seed:
             changes = {change for each in best for change in each.changes if asked & set(each.model.split(", "))}
             dearest = max((each.cost for each in candidates if not each.changes), key=dearness)
             summary["promise"] = _promised(agreement, trial, metrics, dearest)
-    prints = {*written.get("fitted_on", ()), *(labelled.fingerprints[row] for row in np.flatnonzero(learned_from))}
+    prints = {
+        *written.get("fitted_on", ()),
+        *(labelled.fingerprints[row] for row in np.flatnonzero(learned_from).tolist()),
+    }
     summary |= {"metrics": Metrics(metrics).json(), "slices": {}, "gates": [], "disagreements": disagreements}
     summary["cautions"] = [text for change, text in _CAUTIONS.items() if change in changes]
-    summary["held_out"] = [labelled.rows[row]["id"] for row in np.flatnonzero(held)]
+    summary["held_out"] = [labelled.rows[row]["id"] for row in np.flatnonzero(held).tolist()]
     return summary, {**written, "fitted_on": sorted(prints) or None}
 
 
@@ -178,7 +181,7 @@ def _not_promised(agreement: float, labels: int | None) -> dict[str, Any]:
     outlook = (
         f"About {labels:,} labels in all might do, if the judge goes on as it has."
         if labels
-        else "More labels are not likely to help: it falls short even where it is surest. Try a lower one, or another judge."
+        else "More labels are not likely to help: it falls short even where it is surest. Try another judge."
     )
     text = f"An agreement of {100 * agreement:g}% cannot be promised, so the config decides every case without one."
     return {"agreement": agreement, "promised": False, "labels_needed": labels, "text": f"{text} {outlook}"}

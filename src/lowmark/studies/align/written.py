@@ -72,7 +72,7 @@ def unfitted(written: Written) -> dict[str, Any]:
 
 def _chosen(scorers: Sequence[ScorerEntry], name: str | None) -> ScorerEntry:
     able = {scorer.id: scorer for scorer in scorers if scorer.rubric and scorer.rubric.parts}
-    if name in (scorer.id for scorer in scorers if scorer.id not in able) or not able:
+    if name in {scorer.id for scorer in scorers} - set(able) or not able:
         cause = f"'{name}' cannot be aligned" if name else "this config has no judge that can be aligned"
         raise InputError(cause, "It takes a rubric of levels, pairs or answers, or a checklist with its own criteria.")
     if name is None and len(able) > 1:
