@@ -214,3 +214,26 @@ class TestValidationRecords:
 
     def test_a_run_says_that_its_judge_is_not_validated(self, world, cli, write):
         assert "Not validated" in cli("run", write("e.json", world.config()), write("c.jsonl", [{"said": 1}])).stdout
+
+
+def test_any_number_of_runs_are_set_against_the_first(world):
+    runs = [world.run(world.rate(noise), out=f"v{noise}") for noise in (1.0, 0.2, 3.0)]
+    study = lowmark.agree(*runs, labels=world.labels())
+    assert [each["conclusion"]["code"] for each in study.comparisons.values()] == ["better", "worse"]
+
+
+def test_rows_carry_the_labels_but_not_the_held_out_ones(world):
+    labels = world.labels(raters=1, cases=100)
+    run = world.run(world.rate(0.5), labels=labels)
+    rows = list(run.rows())
+    assert [row["human:h/r0"] for row in rows[:100]] == [str(label["level"]) for label in labels]
+    assert [row.get("human:h") for row in rows[99:101]] == [str(labels[99]["level"]), None]
+    lowmark.agree(run, holdout=0.5)
+    assert 30 < sum("human:h" in row for row in run.rows()) < 70
+
+
+def test_every_disagreement_is_listed_with_its_input(world):
+    labels, said = world.labels(raters=1), world.rate(1.0)
+    [comparison] = lowmark.agree(world.run(said, labels=labels)).comparisons.values()
+    differing = {f"Source {n}" for n, label in enumerate(labels) if label["level"] != said[n]}
+    assert {case["input"] for case in comparison["disagreements"]} == differing

@@ -152,7 +152,7 @@ def test_each_criterion_of_a_checklist_is_aligned_and_validated(make_world, serv
     world.labels = [row | {"scale": name} for row in world.labels for name in ("dose", "kind")]
 
     def rule(true, n, request):
-        met = [bool(true), bool(true) if len(request.body["messages"]) > 2 else n % 2 == 0]
+        met = [bool(true)] if len(request.body["messages"]) > 2 else [bool(true), n % 2 == 0]
         return Reply.json({"criteria": [{"number": i, "explanation": "", "met": m} for i, m in enumerate(met, 1)]})
 
     judge = serve(world.judge(rule)).judge()
@@ -193,7 +193,7 @@ def test_answers_are_aligned(make_world, serve):
 
 
 def test_the_rest_of_the_config_and_its_own_code_still_run(world, serve, write):
-    write("project/mine.py", "import lowmark\n@lowmark.check(lowmark.Bounded(0, 1))\ndef one(case): return 1\n")
+    write("project/mine.py", "import lowmark\n@lowmark.check(output=lowmark.Bounded(0, 1))\ndef one(case): return 1\n")
     world.config["scorers"].append({"id": "one", "uses": "mine:one"})
     world.config = write("project/config.yaml", json.dumps(world.config))
     alignment = world.align(serve(world.harsh()).judge())

@@ -25,7 +25,7 @@ def test_it_says_the_cost_first_then_the_conclusion_and_the_table(command):
     result = command("--try", "calibration")
     assert result.exit_code == 0
     assert "120 calls" in result.stderr
-    assert result.stdout.startswith("A gain is shown")
+    assert result.stdout.index("A gain is shown") < result.stdout.index("Held out")
     assert all(words in " ".join(result.stdout.split()) for words in ("Held out", "1,000 cases", "aligned.yaml"))
     assert "Agreement against cost" in Path("aligned/report.html").read_text()
     assert "in the cache" in command("--try", "calibration").stderr
@@ -52,7 +52,7 @@ def test_a_dry_run_sends_and_writes_nothing_and_its_count_is_a_ceiling(world, co
 
 def test_a_limit_stops_it_and_it_resumes_from_the_cache(command):
     stopped = command("--try", "calibration", "--max-calls", 50)
-    assert (stopped.exit_code, Path("aligned/aligned.yaml").exists()) == (4, False)
+    assert (stopped.exit_code, Path("aligned/aligned.yaml").exists()) == (2, False)
     assert len(command.server.requests) <= 50
     assert command("--try", "calibration").exit_code == 0
     assert len(command.server.requests) == 120

@@ -138,7 +138,7 @@ def _in_order(surest_first: Sequence[_Rule], first: Mask) -> Iterator[_Rule]:
 def _labels_needed(rule: _Rule, first: Mask, held: Mask, agreement: float) -> float | None:
     """For a test of this rule to pass four times in five, if it agrees as often as it has so far."""
     decided = rule.decided & (first | held)
-    if (rate := (rule.hits[decided].sum() + 1) / (decided.sum() + 2)) <= agreement or not decided.any():
+    if (rate := (rule.hits[decided].sum() + 0.5) / (decided.sum() + 1)) <= agreement or not decided.any():
         return None
     spread = ndtri(1 - RISK) * math.sqrt(agreement * (1 - agreement)) + ndtri(_POWER) * math.sqrt(rate * (1 - rate))
     return float((spread / (rate - agreement)) ** 2 / decided[first | held].mean() / held.mean())

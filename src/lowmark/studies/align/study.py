@@ -181,7 +181,7 @@ def _not_promised(agreement: float, labels: int | None) -> dict[str, Any]:
     outlook = (
         f"About {labels:,} labels in all might do, if the judge goes on as it has."
         if labels
-        else "More labels are not likely to help: it falls short even where it is surest. Try another judge."
+        else "So far it falls short even where it is surest. Ask for less, or try another judge."
     )
     text = f"An agreement of {100 * agreement:g}% cannot be promised, so the config decides every case without one."
     return {"agreement": agreement, "promised": False, "labels_needed": labels, "text": f"{text} {outlook}"}
