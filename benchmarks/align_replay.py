@@ -82,7 +82,9 @@ def rows(file: Path) -> list[dict]:
 
 
 def judge(name: str) -> dict:
-    prices = {f"{way}_cost_per_token": price / 1e6 for way, price in zip(("input", "output"), PRICES[name], strict=True)}
+    prices = {
+        f"{way}_cost_per_token": price / 1e6 for way, price in zip(("input", "output"), PRICES[name], strict=True)
+    }
     return server.judge(model=f"openai/recorded-{name}", params=prices, concurrency=64)
 
 
@@ -126,19 +128,28 @@ def noise() -> None:
 
 def promise() -> None:
     """Three judges, whose answers have no probabilities. A promise holds if it is met on the unlabelled cases."""
-    for name, agreements in {"cebab_aspects": (0.8, 0.9), "summeval_consistency": (0.8, 0.9), "10k_prompts": (0.5,)}.items():
+    for name, agreements in {
+        "cebab_aspects": (0.8, 0.9),
+        "summeval_consistency": (0.8, 0.9),
+        "10k_prompts": (0.5,),
+    }.items():
         for task, agreement in ((tasks[name], agreement) for agreement in agreements):
             held, decided, costs = [], [], []
             for seed in range(2 * given.splits):
                 labels, rest = task.split(seed)
-                alignment = task.aligned(labels, ["gpt-4o", "gpt-4o-mini", "gemini_flash"], agreement=agreement, seed=seed)
+                alignment = task.aligned(
+                    labels, ["gpt-4o", "gpt-4o-mini", "gemini_flash"], agreement=agreement, seed=seed
+                )
                 if (made := alignment.summary["promise"])["promised"]:
                     levels = task.levels_by(alignment.config, rest)
                     held.append(np.mean(np.equal(*task.against_people(levels))) >= agreement)
                     decided.append(len(levels) / len(rest))
                     costs.append(made["cost_per_1000"] / made["dearest_cost_per_1000"])
             figures = f", decided {np.mean(decided):.0%}, cost {np.mean(costs):.0%} of the dearest" if held else ""
-            print(f"{name} at {agreement}: promised in {len(held)} of {2 * given.splits}, held in {sum(held)}{figures}", flush=True)
+            print(
+                f"{name} at {agreement}: promised in {len(held)} of {2 * given.splits}, held in {sum(held)}{figures}",
+                flush=True,
+            )
 
 
 def speed() -> None:

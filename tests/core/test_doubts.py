@@ -27,7 +27,7 @@ def test_a_doubt_is_no_pass_no_veto_and_no_failure_of_the_run():
     run = lowmark.evaluate(config(), CASES)
     results = list(run.results())
     assert [result.verdict for result in results] == ["PASS", "UNKNOWN", "UNKNOWN", "FAIL", "FAIL"]
-    assert (results[1].overall, results[1]["reasons"]["verdict"]) == (100, "needs_review")
+    assert (results[1].overall, results[1]["reasons"]["overall"]) == (100, "needs_review")
     assert [doubt["question"] for doubt in results[1].doubts] == ["Is 1g an overdose?", "Is 9g an overdose?"]
     assert [run.metrics[f"verdict/{name}"].value for name in ("veto", "review")] == [0.2, 0.6]
     assert run.exit_code == 0

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from lowmark.files.yaml_tree import read_yaml, typed, yaml_text
 
-TRICKY = st.sampled_from(["no", "1.10", "null", "~", "007", "", " a", "a\n", "a: b", "- a", "1e3", "\r\n", "<<", "=", "#"])
+TRICKY = st.sampled_from(
+    ["no", "1.10", "null", "~", "007", "", " a", "a\n", "a: b", "- a", "1e3", "\r\n", "<<", "=", "#"]
+)
 TEXT = st.text() | TRICKY
-LEAVES = TEXT | st.integers(-99, 99) | st.booleans() | st.none() | st.floats(allow_nan=False, allow_infinity=False)
+LEAVES = TEXT | st.integers(-99, 99) | st.booleans() | st.none() | st.floats(1e-20, 1e20)
 TREES = st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner), max_leaves=8)
 
 

@@ -53,7 +53,8 @@ def test_a_calibration_that_cannot_work_is_refused(keys, words):
 
 
 def test_a_calibration_is_part_of_the_digest():
-    configs = ({"scorers": [{"id": "j", "rubric": RUBRIC, "judge": "openai", **keys}]} for keys in (
-        {}, {"calibration": {"levels": {"fair": "good"}}}, {"sure_of": ["good"]}
-    ))
+    configs = (
+        {"scorers": [{"id": "j", "rubric": RUBRIC, "judge": "openai", **keys}]}
+        for keys in ({}, {"calibration": {"levels": {"fair": "good"}}}, {"sure_of": ["good"]})
+    )
     assert len({lowmark.load(config).digest for config in configs}) == 3

@@ -10,7 +10,9 @@ from lowmark.testing import Reply
 @pytest.fixture
 def command(world, serve, write, cli):
     server = serve(world.harsh())
-    world.config["scorers"][0]["judge"] = server.judge(params={"input_cost_per_token": 1e-5, "output_cost_per_token": 0})
+    world.config["scorers"][0]["judge"] = server.judge(
+        params={"input_cost_per_token": 1e-5, "output_cost_per_token": 0}
+    )
     files = [write("good.yaml", world.config), write("cases.jsonl", world.cases)]
     files += ["--labels", write("labels.jsonl", world.labels), "--out", "aligned"]
 
