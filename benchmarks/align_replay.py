@@ -94,21 +94,23 @@ def replay(request: Request) -> Reply:
 
 
 def gain() -> None:
-    """On the unlabelled cases: the kappa before, its mean change, and in how many splits a gain was claimed."""
+    """On the unlabelled cases: the kappa before, its mean change, the gains claimed, and the intervals that held."""
     for task in tasks.values():
         for name in PRICES:
-            before, after, claims = [], [], []
+            before, after, claims, covered = [], [], [], []
             for seed in range(given.splits):
                 labels, rest = task.split(seed)
                 alignment = task.aligned(labels, [name], seed=seed)
                 before.append(task.kappa({case["id"]: task.answers[case["id"]][name] for case in rest}))
                 is_changed = alignment.conclusion["code"] != "unchanged"
                 after.append(task.kappa(task.levels_by(alignment.config, rest)) if is_changed else before[-1])
+                low, high = alignment.metrics[f"model/alignment/difference/{alignment.summary['aim']}"].ci
+                covered += [low <= after[-1] - before[-1] <= high] * is_changed
                 claims.append(alignment.conclusion["code"] == "gain")
             change = np.subtract(after, before)
             print(
                 f"{task.name:21} {name:13} {np.mean(before):.3f} {change.mean():+.3f} (worst {change.min():+.2f})"
-                f"  claimed {sum(claims)}, wrongly {np.sum(claims & (change <= 0))}",
+                f"  claimed {sum(claims)}, wrongly {np.sum(claims & (change <= 0))}; covered {sum(covered)} of {len(covered)}",
                 flush=True,
             )
 

@@ -47,12 +47,15 @@ def pooled_kappa(
     quadratic: bool,
     levels: int,
     clusters: ArrayLike,
+    possible: ArrayLike | None = None,
 ) -> Estimate:
     """One rater's kappa over several questions, or the first's minus the second's (de Vries et al. 2008).
 
     `strata` number the questions from 0. Chance is taken within each, so knowing which are usually met earns nothing.
+    `possible` has a row for each kind of case that the interval must allow for beyond those here: its question, the
+    reference's level and each rater's. By default it allows for any.
     """
-    return _against(raters, reference, quadratic, levels, clusters, level_indexes(strata)[0])
+    return _against(raters, reference, quadratic, levels, clusters, level_indexes(strata)[0], possible)
 
 
 def distances(levels: int, quadratic: bool) -> Floats:
@@ -74,6 +77,7 @@ def _against(
     levels: int,
     clusters: ArrayLike | None,
     strata: Integers | None = None,
+    possible: ArrayLike | None = None,
 ) -> Estimate:
     """The first rater's kappa with the reference minus the second's if there is one."""
     other, *sides = level_indexes(reference, *raters)
@@ -104,9 +108,10 @@ def _against(
     # The cases that move a kappa most have the scale's end levels, or its rarest and its commonest.
     frequency = np.bincount(other, minlength=k)
     ends = {0, k - 1, int(frequency.argmin()), int(frequency.argmax())}
-    corners = np.array(list(product(range(questions), *[ends] * (len(sides) + 1))))
+    corners = np.array(list(product(range(questions), *[ends] * (len(sides) + 1))) if possible is None else possible)
+    corners = corners[corners[:, 0] < questions]
     # A cluster's size is made up for later, and is spread here over the questions.
-    extremes = sums_of(Units(len(corners)), *corners.T) / questions
+    extremes = sums_of(Units(len(corners)), *corners.T) / questions if len(corners) else ()
     return units.estimate(
         sums_of(units, strata, other, *sides), statistic, (-len(sides), len(sides)), _ONE_LEVEL, extremes
     )

@@ -33,8 +33,17 @@ class _Answers:
 def kappa_of(labelled: Labelled, cases: Mask, *sides: Integers) -> Estimate:
     """The kappa that is aimed at or, of two sides, the first's minus the second's on the cases that both scored."""
     own = _Answers.of(labelled, sides, cases)
-    options = {"quadratic": not labelled.nominal, "levels": len(labelled.levels)}
-    estimate = pooled_kappa(own.sides, own.given, own.parts, clusters=labelled.clusters[own.rows], **options)  # type: ignore[arg-type]
+    # Allowing for any case at all, a difference could hardly be shown on 50. So it allows for those seen in any part.
+    seen = _Answers.of(labelled, sides, np.ones_like(cases))
+    estimate = pooled_kappa(
+        own.sides,
+        own.given,
+        own.parts,
+        quadratic=not labelled.nominal,
+        levels=len(labelled.levels),
+        clusters=labelled.clusters[own.rows],
+        possible=np.unique([seen.parts, seen.given, *seen.sides], axis=1).T if len(sides) > 1 else None,
+    )
     return _counted(estimate, own.rows)
 
 

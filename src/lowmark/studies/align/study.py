@@ -34,7 +34,7 @@ def study_alignment(asker: Asker, search: Search, agreement: float | None, seed:
     labelled, candidates = asker.labelled, list(search.candidates())
     chooser, held = Chooser(labelled, candidates, search.choosing), labelled.held_out
     baseline, choice = candidates[0], chooser.choice()
-    before, after = asker.ask(baseline.written, held), asker.ask(choice.written, held)
+    before, after = (asker.ask(each.written, search.choosing | held) for each in (baseline, choice))
     metrics = _held_out_metrics(before, after)
     for number, each in enumerate(candidates, 1):
         figures = figures_of(labelled, chooser.cases, each.levels)
@@ -56,7 +56,7 @@ def study_alignment(asker: Asker, search: Search, agreement: float | None, seed:
     }
     changes = set(choice.changes)
     written, learned_from = choice.written, ~held & (choice is not baseline)
-    disagreements = _disagreements(asker.ask(choice.written, search.choosing | held))
+    disagreements = _disagreements(after)
     if agreement is not None:
         best = chooser.best_of_each_judge()
         promise = promised(asker, best, agreement, search.choosing, seed)
