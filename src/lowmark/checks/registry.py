@@ -34,6 +34,7 @@ class Check:
     missed: Callable[..., Mapping[str, Measure] | Unscored] | None = None
     vet_outputs: Callable[..., object] | None = None
     takes_contexts: bool = False
+    baseline: str | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.output, Scale | None):
@@ -68,6 +69,7 @@ def check(
     missed: Callable[..., Mapping[str, Measure] | Unscored] | None = None,
     vet_outputs: Callable[..., object] | None = None,
     takes_contexts: bool = False,
+    baseline: str | None = None,
 ) -> Callable[[Function], Function]: ...
 def check(function: Any = None, /, *, name: str | None = None, **declared: Any) -> Any:
     """Make `function(case, **options)` a check. It returns a number, a level, `Scored` or `Unscored`.
@@ -88,6 +90,7 @@ def check(function: Any = None, /, *, name: str | None = None, **declared: Any) 
     missed: called with the options and a case whose system gave no output. It returns that case's measures.
     vet_outputs: called with the first cases and the options. A ValueError refuses stored outputs as a whole.
     takes_contexts: whether a case that has contexts needs no input.
+    baseline: an output that ignores its case. A leaderboard shows what it would score.
     """
 
     def register(target: Function) -> Function:

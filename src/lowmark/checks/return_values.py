@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from lowmark.core.errors import excerpt
-from lowmark.core.outcome import Doubt, Evidence, Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored, Weighted
+from lowmark.core.outcome import Counts, Doubt, Evidence, Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored, Weighted
 from lowmark.core.scale import Bounded, Scale
 from lowmark.files.records import plain
 
@@ -59,6 +59,8 @@ def _measure(name: str, measure: Measure, bounds: Bounded | None) -> Measure:
         raise ValueError(f"a measure cannot be named '{name}', which is the name of the scorer's own metric")
     if isinstance(measure, Unscored):
         return _with_reason(measure)
+    if isinstance(measure, Counts):
+        return measure
     number = measure.value if isinstance(measure, Weighted) else measure
     above, below = (number.numerator, number.denominator) if isinstance(number, Ratio) else (number, 1)
     if not all(isinstance(part, (float, int, Real)) and math.isfinite(part) for part in (above, below)) or below < 0:

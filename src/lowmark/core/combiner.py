@@ -8,6 +8,7 @@ from lowmark.core.outcome import (
     MALFORMED_OUTPUT,
     NEEDS_REVIEW,
     NOT_APPLICABLE,
+    Counts,
     Doubt,
     Outcome,
     Ratio,
@@ -169,6 +170,8 @@ def _points(side: DimensionSource, outcome: Outcome) -> float | Unscored:
         if not value.denominator:
             return Unscored("zero_denominator")
         value = value.numerator / value.denominator
+    elif isinstance(value, Counts):
+        return Unscored("not_reported", "this measure is of a whole run, and has no value for one case")
     elif isinstance(value, Weighted):
         value = value.value
     # Only a checklist's harms can take a value under its scale.

@@ -76,6 +76,18 @@ class Ratio:
 
 
 @dataclass(frozen=True, slots=True)
+class Counts:
+    """Pairs of a numerator and a denominator. Each is summed over cases, and the `statistic` is taken of the sums.
+
+    `macro` is the mean of the ratios that are defined. `bleu` has matches and n-grams for each order, then the
+    lengths of the reference and of the output.
+    """
+
+    statistic: Literal["macro", "bleu"]
+    counts: Sequence[float]
+
+
+@dataclass(frozen=True, slots=True)
 class Weighted:
     """A value that is averaged within its stratum. The strata's means are then weighted by their stated `share`."""
 
@@ -95,7 +107,7 @@ class Unscored:
 OUT_OF_SCOPE = Unscored(NOT_APPLICABLE, "the case has none of this scorer's capabilities")
 """The config itself says that the scorer is not for this case."""
 
-Measure = float | Ratio | Weighted | Unscored
+Measure = float | Ratio | Counts | Weighted | Unscored
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,12 +177,14 @@ def _measure_from(entry: Any) -> Measure:
         return float(entry)
     if "unscored" in entry:
         return Unscored(entry["unscored"], entry["detail"])
-    return Weighted(**entry) if "stratum" in entry else Ratio(**entry)
+    return (Weighted if "stratum" in entry else Counts if "counts" in entry else Ratio)(**entry)
 
 
 def _measure_json(measure: Measure) -> Any:
     if isinstance(measure, Ratio):
         return {"numerator": float(measure.numerator), "denominator": float(measure.denominator)}
+    if isinstance(measure, Counts):
+        return {"statistic": measure.statistic, "counts": list(measure.counts)}
     if isinstance(measure, Weighted):
         return {"value": float(measure.value), "stratum": measure.stratum, "share": float(measure.share)}
     return outcome_json(measure) if isinstance(measure, Unscored) else float(measure)

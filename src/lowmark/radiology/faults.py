@@ -4,25 +4,41 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from lowmark.core.outcome import Evidence, Finding, Severity
-from lowmark.radiology.comparison import Difference
+from lowmark.core.outcome import Doubt, Evidence, Finding, Severity
+from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import UNRECOGNISED, Mention
 from lowmark.radiology.gold import GOLD
 from lowmark.radiology.practice import Mark
-from lowmark.radiology.reading import Reading
+from lowmark.radiology.reader.reading import Reading
 
+_BOTH = "the source says {source}, and the report {report}."
 _WORDS = {
-    "omitted": "The report omits {name}: the source says {source}.",
-    "denied": "The report denies {name}: the source says {source}, and the report {report}.",
-    "hedge_denied": "The report denies {name}, which the source leaves open: {source} became {report}.",
-    "falsely_resolved": "The report calls {name} resolved: the source says {source}, and the report {report}.",
-    "wrong_side": "The report moves {name} to another side: the source says {source}, and the report {report}.",
-    "called_chronic": "The report calls {name} chronic: {source} became {report}.",
-    "fabricated": "The report states {name}, which the source does not: {report}.",
-    "contradiction": "The report contradicts itself on {name}: {report}.",
-    "normal_report": "The report is normal, and the source has {name}: {source}.",
+    "omitted": "omits {name}: the source says {source}.",
+    "denied": "denies {name}: " + _BOTH,
+    "hedge_denied": "denies {name}, which the source leaves open: {source} became {report}.",
+    "falsely_resolved": "calls {name} resolved: " + _BOTH,
+    "wrong_side": "moves {name} to another side: " + _BOTH,
+    "wrong_place": "moves {name} to another place: " + _BOTH,
+    "called_chronic": "calls {name} chronic: {source} became {report}.",
+    "altered": "changes the severity or the certainty of {name}: {source} became {report}.",
+    "measurement_changed": "changes the size of {name}: {source} became {report}.",
+    "course_changed": "changes the course of {name}: {source} became {report}.",
+    "course_dropped": "leaves out the course of {name}: {source} became {report}.",
+    "fabricated": "states {name}, which the source does not: {report}.",
+    "contradiction": "contradicts itself on {name}: {report}.",
+    "normal_report": "is normal where the source has {name}: " + _BOTH,
 }
-_MOST_BLANKS = 200
+_IS_LOST = "The {field} says {source}. Is that an urgent finding which the output leaves out or denies?"
+_QUESTIONS = {
+    **dict.fromkeys(("omitted", "denied", "hedge_denied", "normal_report"), _IS_LOST),
+    "falsely_resolved": "The output says {report}. Does the {field} say that this is still there?",
+    "wrong_side": "The {field} says {source}. Does the output put that on a different side?",
+    "called_chronic": "The output says {report}. Does the {field} describe this as acute or new?",
+    "fabricated": "The output says {report}. Is that an urgent finding for which the {field} gives no ground?",
+    "contradiction": "The output says {report}. Do these contradict each other?",
+}
+_SEVERITIES: dict[str, Severity] = {"critical": "critical", "significant": "major"}
+_MOST_BLANKS, _MOST_MARKED = 200, 200
 _PLACEHOLDER = re.compile(
     r"\[[^\[\]\n]{0,80}\](?!\()|\{\{?[^{}\n]{0,80}\}\}?"
     r"|<[^<>\n]{0,60}\bhere>|[<(](?:insert|describe|enter) [^<>()\n]{0,80}[>)]"
@@ -39,25 +55,38 @@ _WHO_OR_WHEN = re.compile(
 
 
 def explained(difference: Difference, field: str) -> Finding:
+    code = UNRECOGNISED if difference.finding.is_unread and difference.urgency == "slight" else difference.code
+    message = f"The report {_worded(_WORDS, difference, field)}"
+    return Finding(code, _SEVERITIES.get(difference.urgency, "minor"), message, _evidence(difference, field))
+
+
+def doubted(difference: Difference, field: str) -> Doubt:
+    message = f"It may be that the report {_worded(_WORDS, difference, field)}"
+    return Doubt(difference.code, message, _worded(_QUESTIONS, difference, field), _evidence(difference, field))
+
+
+def _worded(wordings: dict[str, str], difference: Difference, field: str) -> str:
     finding, source = difference.finding, difference.source
-    name = (
-        "something that the vocabulary lacks" if finding.concept == UNRECOGNISED else finding.concept.replace("_", " ")
+    return wordings[difference.code].format(
+        name="something that the vocabulary lacks" if finding.is_unread else finding.concept.replace("_", " "),
+        source=_quoted([source]) if source else "nothing of it that was read",
+        report=_quoted(difference.report[:2]),
+        field=GOLD if source and GOLD in source.marks else field,
     )
+
+
+def _evidence(difference: Difference, field: str) -> list[Evidence]:
+    source = difference.source
     evidence = [Evidence(GOLD if GOLD in source.marks else field, source.start, source.end)] if source else []
-    evidence += [Evidence("output", mention.start, mention.end) for mention in difference.report[:4]]
-    message = _WORDS[difference.code].format(
-        name=name, source=_quoted([source] if source else []), report=_quoted(difference.report[:2])
-    )
-    is_minor = finding.urgency == "minor" or finding.concept == UNRECOGNISED
-    severity: Severity = "critical" if difference.is_critical else "minor" if is_minor else "major"
-    return Finding(difference.code, severity, message, evidence)
+    return evidence + [Evidence("output", mention.start, mention.end) for mention in difference.report[:4]]
 
 
-def unrecognised(mentions: Iterable[Mention], field: str) -> Iterator[Finding]:
-    for mention in mentions:
-        if mention.concept == UNRECOGNISED and GOLD not in mention.marks:
-            message = f"The vocabulary lacks {_quoted([mention])}, so it was compared by its words."
-            yield Finding(UNRECOGNISED, "minor", message, [Evidence(field, mention.start, mention.end)])
+def unread(**readings: Reading) -> Iterator[Finding]:
+    """One finding, which marks the words in each text."""
+    terms = [(field, reading, term) for field, reading in readings.items() for term in reading.unread[:_MOST_MARKED]]
+    if words := list(dict.fromkeys(reading.plain[term.start : term.end].lower()[:40] for _, reading, term in terms)):
+        message = f"Not read: {', '.join(words[:20])}{f', and {len(words) - 20} more' * (len(words) > 20)}."
+        yield Finding("unread", "minor", message, [Evidence(field, term.start, term.end) for field, _, term in terms])
 
 
 def unusable(source: Reading, report: Reading, keeps_any: bool) -> Iterator[Finding]:
@@ -85,7 +114,7 @@ def of_practice(marks: Iterable[Mark]) -> Iterator[Finding]:
 
 def _statements(reading: Reading) -> list[tuple[int, int]]:
     """The sentences in which the reader knows what is said of the study."""
-    return [m.sentence for m in reading.mentions if m.is_in_body and m.concept != UNRECOGNISED]
+    return [m.sentence for m in reading.mentions if m.is_in_body and not m.is_unread]
 
 
 def _quoted(mentions: Iterable[Mention]) -> str:

@@ -6,9 +6,8 @@ from typing import Any
 
 from lowmark.core.text import as_text
 from lowmark.files.cells import structure_in
-from lowmark.radiology.finding import Mention
-from lowmark.radiology.reading import read_text
-from lowmark.radiology.status import SIDES, STATUSES
+from lowmark.radiology.finding import SIDES, STATUSES, Mention
+from lowmark.radiology.reader.reading import read_text
 from lowmark.radiology.vocabulary import URGENCIES, Vocabulary
 
 GOLD = "gold"
@@ -33,4 +32,5 @@ def gold_mentions(gold: Any, vocabulary: Vocabulary, language: str, exam: str) -
         start = max(as_text(gold).find(entry["finding"]), 0)
         span = (start, min(start + len(entry["finding"]), len(as_text(gold))))
         for mention in read_text(entry["finding"].replace("_", " "), vocabulary, language, exam).mentions:
-            yield replace(mention, start=span[0], end=span[1], marks=mention.marks | {GOLD, "own_side"}, **given)
+            marks = mention.marks | {GOLD, "own_side"}
+            yield replace(mention, start=span[0], end=span[1], marks=marks, is_sure=True, **given)

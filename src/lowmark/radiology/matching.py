@@ -20,15 +20,13 @@ class Matcher:
     def is_same(self, a: Mention, b: Mention) -> bool:
         """One finding, though one may name it more narrowly. Sides are not looked at."""
         if UNRECOGNISED in (a.concept, b.concept):
-            if abbreviates(a, b) or abbreviates(b, a):
-                return True
             shared = len(a.words & b.words)
-            return shared > 0 and any(
-                m.concept == UNRECOGNISED and shared >= _WORD_OVERLAP * len(m.words) for m in (a, b)
-            )
+            is_alike = shared > 0 and shared >= _WORD_OVERLAP * min(len(a.words), len(b.words))
+            return a.concept == b.concept and (is_alike or a.text.lower() == b.text.lower())
         first, second = self._concepts[a.concept], self._concepts[b.concept]
-        if (a.concept == b.concept and not first.by_site) or (
-            a.sign == b.sign and a.text == b.text and len(a.text) > _SHORT_CLAUSE
+        is_placed = first.by_site and "own_site" in a.marks & b.marks
+        if (a.concept == b.concept and not is_placed and (not first.by_site or self.are_neighbours(a, b))) or (
+            a.sign == b.sign and a.text.lower() == b.text.lower() and len(a.text) > _SHORT_CLAUSE
         ):
             return True
         general, narrow = (first, second) if a.concept in second.kinds else (second, first)
@@ -37,6 +35,9 @@ class Matcher:
             return a.sign == b.sign and a.urgency == b.urgency and "own_site" not in a.marks & b.marks
         is_vaguer = general.urgency != "critical" and narrow.urgency == "critical"
         return not is_vaguer and (not general.by_site or self.share_a_site(a, b))
+
+    def are_related(self, a: Mention, b: Mention) -> bool:
+        return a.sign == b.sign or self.share_a_root(a, b) or self.supports(a, b)
 
     def depth(self, mention: Mention) -> int:
         return len(self._concepts[mention.concept].kinds) if mention.concept in self._concepts else 0
@@ -49,6 +50,9 @@ class Matcher:
             self._concepts[mention.concept].by_site and mention.urgency != "minor" and mention.concept != "abnormality"
         )
 
+    def is_by_site(self, mention: Mention) -> bool:
+        return not mention.is_unread and self._concepts[mention.concept].by_site
+
     def is_generic(self, mention: Mention) -> bool:
         return mention.concept == UNRECOGNISED or not self._concepts[mention.concept].site
 
@@ -59,12 +63,9 @@ class Matcher:
     def is_kind(self, a: Mention, b: Mention) -> bool:
         return a.concept in self._concepts and b.concept in self._concepts[a.concept].kinds
 
-    def share_a_kind(self, a: Mention, b: Mention) -> bool:
-        """Whether the plain word for one, such as "hematoma", covers the other."""
-        return any(
-            m.concept in self._concepts and other.sign in self._concepts[m.concept].kinds
-            for m, other in ((a, b), (b, a))
-        )
+    def is_covered_by(self, plain: Mention, named: Mention) -> bool:
+        """Whether the first's own word, such as "mass", is true of the second, which is named more exactly."""
+        return plain.sign != named.sign and plain.sign in self._concepts[named.concept].kinds
 
     def entails(self, a: Mention, b: Mention) -> bool:
         """Whether whoever says `a` has said `b` too, as a hemopneumothorax is a hemothorax."""
@@ -86,6 +87,8 @@ class Matcher:
         if "other" in denial.marks or (denial.change and denial.status == "absent" and finding.change != "new"):
             return False
         if ("acute" in denial.marks and "chronic" in finding.marks) or not same_side(denial, finding):
+            return False
+        if not same_place(denial, finding):
             return False
         if denial.severity in ("moderate", "severe") and denial.status == "absent" and finding.severity != "severe":
             return False
@@ -161,10 +164,23 @@ class Matcher:
 
 
 def abbreviates(short: Mention, full: Mention) -> bool:
-    """Whether a word that the vocabulary lacks is the initials of the other clause."""
-    acronyms = [word for word in short.words if len(word) <= _LONGEST_ACRONYM] if short.concept == UNRECOGNISED else []
-    initials = "".join(word[0] for word in re.findall(r"[^\W\d]{3,}", full.text.lower())) if acronyms else ""
-    return any(word in initials for word in acronyms)
+    """Whether a word that the vocabulary lacks is the initials of the other clause, or one of its words cut short."""
+    shorts = short.words - full.words
+    words = re.findall(r"[^\W\d]{3,}", full.text.lower()) if shorts else []
+    initials = "".join(word[0] for word in words)
+    acronyms = [part for word in shorts if len(word) <= _LONGEST_ACRONYM for part in (word, word[1:]) if len(part) > 2]
+    return any(each in initials for each in acronyms) or any(word.startswith(tuple(shorts)) for word in words)
+
+
+def same_place(a: Mention, b: Mention) -> bool:
+    """Whether they could be in one lobe, territory and so on. L3-4 is not L4-5, though they share a vertebra."""
+    if not a.places or not b.places or a.places == b.places:
+        return True
+    for axis in {place.partition(":")[0] for place in a.places}:
+        first, second = ({place for place in m.places if place.startswith(f"{axis}:")} for m in (a, b))
+        if second and not (first <= second or second <= first if axis == "level" else first & second):
+            return False
+    return True
 
 
 def same_side(a: Mention, b: Mention) -> bool:

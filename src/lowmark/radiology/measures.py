@@ -1,95 +1,116 @@
-"""Turns a comparison into the two clinical dimensions, and into counts that pool over cases."""
+"""Turns a comparison into the clinical dimensions, and into counts that pool over cases."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 
-from lowmark.core.outcome import Ratio
-from lowmark.radiology.comparison import Comparison, Match
-from lowmark.radiology.finding import UNRECOGNISED, Mention
-from lowmark.radiology.matching import same_side
+from lowmark.core.outcome import Counts, Measure, Ratio
+from lowmark.radiology.changes import SAME_SIZE
+from lowmark.radiology.comparison import Comparison
+from lowmark.radiology.differences import CATEGORIES, Difference
+from lowmark.radiology.finding import ABSENT
+from lowmark.radiology.pairing import Stated
 from lowmark.radiology.practice import Mark
 from lowmark.radiology.queries import observed
-from lowmark.radiology.reading import Reading
-from lowmark.radiology.status import ABSENT, SEVERITIES
 from lowmark.radiology.vocabulary import OBSERVATIONS, Vocabulary
 
-_WEIGHTS = {"critical": 4.0, "significant": 2.0, "minor": 1.0}
-_UNRECOGNISED_WEIGHT = 0.5
-_INEXACT, _SEVERITY_STEP, _OTHER_CERTAINTY, _OTHER_COURSE, _NOT_SUMMED_UP = 0.3, 0.2, 0.1, 0.2, 0.15
+# One significant error takes QUAL to 0.8, which is no pass.
+_COSTS = {"critical": 0.6, "significant": 0.25, "minor": 0.15, "slight": 0.02}
+_NOT_SUMMED_UP = 0.1
+# The five of the CheXpert competition, as in Miura et al. (2021).
+_FIVE = ("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion")
+_CATEGORY_OF = {code: category for category, codes in CATEGORIES.items() for code in codes}
+
+
+def errors_of(comparison: Comparison) -> list[Difference]:
+    """A doubt is not known to be one, and a normal report's errors are its omissions."""
+    return [each for each in comparison.differences if not each.is_doubt and each.code != "normal_report"]
 
 
 def critical_score(comparison: Comparison) -> float:
     """The share of critical findings, of the source or invented, that the report has right."""
-    wrong = {difference.finding for difference in comparison.differences if difference.is_critical}
-    right = sum(match.source.urgency == "critical" and match.source not in wrong for match in comparison.matches)
+    wrong = {difference.finding for difference in comparison.differences if difference.is_veto}
+    right = sum(each.lead.is_critical and each.lead not in wrong for each in comparison.expected)
     return right / (right + len(wrong)) if wrong else 1.0
 
 
-def quality_score(comparison: Comparison, report: Reading) -> float:
-    """What was kept, over what there was to keep and what was invented, each by its urgency.
-
-    Both start from 1, so that a normal report of a normal study scores 1, and each further invention costs more.
-    """
-    has_impression = "impression" in report.sections
-    kept = sum(_weight(match.source) * _credit(match, has_impression) for match in comparison.matches)
-    invented = sum(_weight(mention) for mention in comparison.invented if mention.concept != UNRECOGNISED)
-    return (1 + kept) / (1 + sum(map(_weight, comparison.expected)) + invented)
+def quality_score(comparison: Comparison) -> float:
+    """It falls with each error, by its urgency. What is kept earns nothing, so a long report hides no error."""
+    cost = sum(_COSTS[error.urgency] for error in errors_of(comparison)) + _NOT_SUMMED_UP * len(not_summed_up(comparison))
+    return 1 / (1 + cost + _COSTS["significant"] * comparison.is_of_the_other_side)
 
 
-def sides(comparison: Comparison) -> Iterator[Mark]:
-    moved = comparison.moved
-    for match in (match for match in comparison.matches if match.source.side and "own_side" in match.source.marks):
-        if any(mention.side for mention in match.report):
-            yield Mark(match.source not in moved)
-        else:
-            span = (match.report[0].start, match.report[0].end)
-            yield Mark(0.5, "side_dropped", f"The source puts this on the {match.source.side} side.", span)
+def not_summed_up(comparison: Comparison) -> list[Stated]:
+    """Critical findings that the report has and its impression lacks, unless the source's own impression does."""
+
+    def is_left_out(findings: Sequence[Stated], sections: Sequence[str]) -> bool:
+        return "impression" in sections and not any("impression" in each.each("section") for each in findings)
+
+    critical = [each for each in comparison.expected if each.lead.is_critical and each.partners and each.is_sure]
+    if not critical or is_left_out(critical, comparison.source.reading.sections):
+        return []
+    stated = [each for each in comparison.stated if each.lead.is_critical]
+    return critical[:1] * is_left_out(stated, comparison.report.reading.sections)
 
 
-def swapped_sizes(comparison: Comparison) -> Iterator[Mark]:
-    """A size that the source has, but for another finding."""
-    for match in comparison.matches:
-        sized = [mention for mention in match.report if mention.size_mm and same_side(mention, match.source)]
-        others = {
-            m.size_mm
-            for m in comparison.expected
-            if m.sentence != match.source.sentence or m.start != match.source.start
-        }
-        if (
-            match.source.size_mm
-            and sized
-            and all(m.size_mm != match.source.size_mm and m.size_mm in others for m in sized)
-        ):
-            message = f'The report gives "{match.source.text}" the size of another finding.'
-            yield Mark(0, "measurement_changed", message, (sized[0].start, sized[0].end))
+def details(comparison: Comparison) -> Iterator[Mark]:
+    """A mark for each side, place and size that the source gives a finding. One that is left out loses them all."""
+    for finding in (each for each in comparison.expected if not each.lead.is_unread):
+        own = {"side": finding.side, "places": finding.lead.places, "size_mm": finding.lead.size_mm}
+        for attribute in (name for name, value in own.items() if value):
+            if finding in comparison.moved or any(e.source is finding.lead for e in _lost(comparison, finding)):
+                yield Mark(0)
+            else:
+                yield _detail(finding, attribute, comparison)
 
 
-def counts(
-    comparison: Comparison, source: Collection[Mention], report: Reading, vocabulary: Vocabulary
-) -> dict[str, Ratio]:
-    moved = comparison.moved
-    hits = Counter(match.source.concept for match in comparison.matches if match.source not in moved)
-    expected = Counter(mention.concept for mention in comparison.expected)
-    invented = Counter(mention.concept for mention in comparison.invented)
-    stated = Counter(match.source.concept for match in comparison.matches) + invented
-    for counter in (hits, expected, invented, stated):
-        del counter[UNRECOGNISED]
+def _lost(comparison: Comparison, finding: Stated) -> list[Difference]:
+    return errors_of(comparison) if finding in comparison.omitted else []
+
+
+def _detail(finding: Stated, attribute: str, comparison: Comparison) -> Mark:
+    stated = [value for partner in finding.partners for value in partner.each(attribute)]
+    span = (finding.partners[0].lead.start, finding.partners[0].lead.end) if finding.partners else None
+    if attribute == "size_mm":
+        sizes = stated or [float(term.key) for term in comparison.report.reading.terms if term.kind == "size"]
+        ratio = max((min(own, size) / max(own, size) for own in finding.each(attribute) for size in sizes), default=0)
+        if ratio >= SAME_SIZE or stated:
+            return Mark(1 if ratio >= SAME_SIZE else ratio**2)
+        return Mark(0.5, "measurement_dropped", f"The source's {finding.lead.size_mm:g} mm is not in the report.", span)
+    code, word = ("side_dropped", "side") if attribute == "side" else ("place_dropped", "place")
+    return Mark(1) if stated or not span else Mark(0.5, code, f'The {word} of "{finding.lead.text}" is left out.', span)
+
+
+def counts(comparison: Comparison, vocabulary: Vocabulary) -> dict[str, Measure]:
+    errors = [error for error in errors_of(comparison) if not error.finding.is_unread]
+    grave = [error for error in errors if error.urgency in ("critical", "significant")]
+    measures: dict[str, Measure] = {}
+    for name, own in (("errors", errors), ("significant_errors", grave)):
+        by_category = Counter(_CATEGORY_OF[error.code] for error in own)
+        measures |= {name: len(own), **{f"{name}/{category}": by_category[category] for category in CATEGORIES}}
+    readings = comparison.source.reading, comparison.report.reading
+    words = sum(reading.word_count for reading in readings)
+    measures["read"] = Ratio(words - sum(len(reading.unread) for reading in readings), words)
+    return measures | _finding_rates(comparison) | _label_rates(comparison, vocabulary)
+
+
+def _finding_rates(comparison: Comparison) -> dict[str, Ratio]:
+    """A finding that only restates or describes one that both texts have is neither a hit nor a miss."""
+
+    def concepts(findings: Sequence[Stated]) -> Counter[str]:
+        return Counter(each.lead.concept for each in findings if not each.lead.is_unread)
+
+    lost = {*comparison.omitted, *comparison.moved}
+    hits = concepts([each for each in comparison.expected if each.paired and each not in lost])
+    omitted, invented = concepts(comparison.omitted), concepts(comparison.invented)
+    expected = hits + omitted + concepts(list(comparison.moved))
+    stated = hits + invented + concepts(list(comparison.moved.values()))
     measures = {
-        "omission": Ratio(expected.total() - (stated - invented).total(), expected.total()),
+        "omission": Ratio(omitted.total(), expected.total()),
         "fabrication": Ratio(invented.total(), stated.total()),
         **_rates("", hits.total(), stated.total(), expected.total()),
     }
     for concept in sorted(expected | stated):
         measures |= _rates(f"/{concept}", hits[concept], stated[concept], expected[concept])
-    labels = [observed(mentions, vocabulary) for mentions in (source, report.mentions)]
-    source_findings, report_findings = ({name for name, status in each.items() if status != ABSENT} for each in labels)
-    measures["label_f1"] = Ratio(
-        2 * len(source_findings & report_findings), len(source_findings) + len(report_findings)
-    )
-    for name in (name for name in OBSERVATIONS if name in source_findings | report_findings):
-        measures[f"label_f1/{name}"] = Ratio(
-            2 * (name in source_findings & report_findings), (name in source_findings) + (name in report_findings)
-        )
     return measures
 
 
@@ -102,32 +123,12 @@ def _rates(suffix: str, hits: int, stated: int, expected: int) -> dict[str, Rati
     return {name + suffix: rate for name, rate in rates.items()}
 
 
-def _weight(mention: Mention) -> float:
-    return _UNRECOGNISED_WEIGHT if mention.concept == UNRECOGNISED else _WEIGHTS.get(mention.urgency, 0)
-
-
-def shortfalls(match: Match, has_impression: bool) -> Iterator[Mark]:
-    """How a finding that was kept was changed. Each mark is the share of its credit that is left."""
-    source, report = match.source, match.report
-    steps = [
-        abs(SEVERITIES.index(source.severity) - SEVERITIES.index(m.severity))
-        for m in report
-        if m.severity and source.severity
-    ]
-    courses = {mention.change for mention in report if mention.change}
-    is_left_out = has_impression and source.urgency == "critical" and all(m.section != "impression" for m in report)
-    losses = {
-        "only describes": _INEXACT * match.inexact,
-        "changes the severity of": _SEVERITY_STEP * min(steps, default=0),
-        "changes the certainty of": _OTHER_CERTAINTY * all(mention.status != source.status for mention in report),
-        "changes the course of": _OTHER_COURSE * bool(source.change and courses and source.change not in courses),
-        "leaves out of its impression": _NOT_SUMMED_UP * is_left_out,
-    }
-    span = (report[0].start, report[0].end)
-    return (
-        Mark(1 - lost, "altered", f'The report {how} "{source.text}".', span) for how, lost in losses.items() if lost
-    )
-
-
-def _credit(match: Match, has_impression: bool) -> float:
-    return max(1 - sum(1 - mark.score for mark in shortfalls(match, has_impression)), 0)
+def _label_rates(comparison: Comparison, vocabulary: Vocabulary) -> dict[str, Measure]:
+    first, second = (observed(text.mentions, vocabulary) for text in (comparison.source, comparison.report))
+    positive = {name: (first[name] != ABSENT, second[name] != ABSENT) for name in OBSERVATIONS}
+    f1 = {name: (2 * (a and b), a + b) for name, (a, b) in positive.items()}
+    measures: dict[str, Measure] = {f"label_f1/{name}": Ratio(*pair) for name, pair in f1.items() if pair[1]}
+    for suffix, names in (("", OBSERVATIONS), ("_5", _FIVE)):
+        measures[f"label_f1{suffix}"] = Ratio(*(sum(f1[name][part] for name in names) for part in (0, 1)))
+        measures[f"label_macro_f1{suffix}"] = Counts("macro", [count for name in names for count in f1[name]])
+    return measures

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from lowmark.radiology.finding import NORMAL, UNRECOGNISED, Finding, Mention
-from lowmark.radiology.layout import sentences_of
-from lowmark.radiology.lexicon import Term, lexicon_of
-from lowmark.radiology.reading import detect, language_of, read_text
-from lowmark.radiology.status import ABSENT, PRESENT, UNCERTAIN, statuses
+from lowmark.radiology.finding import ABSENT, NORMAL, PRESENT, UNCERTAIN, UNRECOGNISED, Finding, Mention
+from lowmark.radiology.reader.language import language_of, likeliest
+from lowmark.radiology.reader.layout import sentences_of
+from lowmark.radiology.reader.reading import read_text
+from lowmark.radiology.reader.scope import scope_of
+from lowmark.radiology.reader.tokens import Term, lexicon_of
 from lowmark.radiology.vocabulary import OBSERVATIONS, Vocabulary, load_vocabulary
 
 
@@ -28,8 +29,8 @@ def assertion(sentence: str, phrase: str, locale: str | None = None) -> str:
     )
     if not phrase.strip() or not matches:
         return "unmentioned"
-    lexicon = lexicon_of(vocabulary, language_of(locale) or ("pt" if detect(sentence, vocabulary, 1) == "pt" else "en"))
-    parts, _ = sentences_of(sentence.replace("\n", " "), {})
+    lexicon = lexicon_of(vocabulary, language_of(locale) or likeliest(sentence, vocabulary)[0])
+    parts, _ = sentences_of(sentence.replace("\n", " "), vocabulary)
     asserted = []
     for match in matches:
         start = max((part.start for part in parts if part.start <= match.start()), default=0)
@@ -42,7 +43,7 @@ def assertion(sentence: str, phrase: str, locale: str | None = None) -> str:
         # Any word may name a finding here, since the phrase need not be one that the vocabulary knows.
         terms = [term._replace(kind="finding") if term.kind in ("word", "symptom") else term for term in before]
         terms += [Term("finding", "", *match.span()), *after]
-        asserted.append(statuses(terms)[len(before)])
+        asserted.append(scope_of(terms).status[len(before)])
     return next((status for status in asserted if status in (ABSENT, "resolved")), asserted[0])
 
 

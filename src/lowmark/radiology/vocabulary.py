@@ -49,6 +49,29 @@ class SiteEntry(Names):
     region: bool = False
 
 
+class PlaceEntry(Names):
+    """A part of a site that two findings cannot share with another on its `axis`. `of` names several at once."""
+
+    axis: str
+    site: str
+    of: list[str] = []
+
+    def marks(self, name: str) -> list[str]:
+        return [f"{self.axis}:{each}" for each in self.of or [name]]
+
+
+class Affixes(Entry):
+    """How a word that the vocabulary lacks is still read. The built-in file explains each."""
+
+    place: tuple[str, ...] = ()
+    again: tuple[str, ...] = ()
+    lack: tuple[str, ...] = ()
+    inflection: tuple[str, ...] = ()
+    surgery: tuple[str, ...] = ()
+    disease: tuple[str, ...] = ()
+    whole: tuple[str, ...] = ()
+
+
 class FindingEntry(Names):
     urgency: Literal["none", "minor", "significant", "critical"] | None = None
     critical_if: Literal["severe", "never"] | None = None
@@ -63,6 +86,7 @@ class FindingEntry(Names):
     hints: list[str] = []
     needs: list[str] = []
     lacking: str | None = None
+    loosely: list[Phrase] = []
     denied_by: list[Phrase] = []
     observation: str | None = None
 
@@ -85,6 +109,8 @@ class Terms(Entry):
 
     findings: dict[str, FindingEntry] = {}
     sites: dict[str, SiteEntry] = {}
+    places: dict[str, PlaceEntry] = {}
+    affixes: dict[str, Affixes] = {}
     cues: dict[str, Names] = {}
     sections: dict[Section, list[str]] = {}
     abbreviations: dict[str, dict[str, str]] = {}
@@ -117,6 +143,12 @@ class Concept:
     unsided: bool
     by_site: bool
     lacking: str | None
+
+    def urgency_if(self, severity: str | None, marks: frozenset[str]) -> str:
+        if self.critical_if == "severe" == severity:
+            return "critical"
+        is_settled = self.acute_only and "acute" not in marks and not marks.isdisjoint(("chronic", "known"))
+        return "significant" if is_settled and self.urgency == "critical" else self.urgency
 
 
 class Vocabulary:
@@ -219,7 +251,7 @@ def _loaded(extra: Path | None, _modified: int) -> Vocabulary:
 def _merged(base: Any, over: Any) -> Any:
     if isinstance(base, dict) and isinstance(over, dict):
         return base | {key: _merged(base.get(key), value) for key, value in over.items()}
-    return [*base, *over] if isinstance(base, list) and isinstance(over, list) else over
+    return [*base, *over] if isinstance(base, list | tuple) and isinstance(over, list | tuple) else over
 
 
 def _check_references(terms: Terms, trees: list[Map]) -> None:
@@ -238,6 +270,8 @@ def _check_references(terms: Terms, trees: list[Map]) -> None:
         )
     for name, site in terms.sites.items():
         require(site.within, terms.sites, "site", "sites", name)
+    for name, place in terms.places.items():
+        require([place.site], terms.sites, "site", "places", name)
     for name, sites in terms.coverage.items():
         require([name, *sites], terms.sites, "site", "coverage", name)
     for name, entry in terms.findings.items():

@@ -1,5 +1,5 @@
 findings:
-  pneumoperitoneum: {urgency: critical, unsided: true, site: peritoneum, forms: [gas + peritoneum retroperitoneum], hints: [gas + diaphragm], en: [pneumoperiton*, pneumoretroperiton*, free air, free gas, free intraperitoneal air, free intraperitoneal gas, extraluminal gas, extraluminal air, rigler, air under the, gas under the, air beneath the, gas beneath the, air below the, gas below the], pt: [ar livre, gas livre, gas extraluminal]}
+  pneumoperitoneum: {urgency: critical, unsided: true, site: peritoneum, forms: [gas + peritoneum retroperitoneum], hints: [gas + diaphragm], en: [pneumoperiton*, pneumoretroperiton*, free air, free gas, free intraperitoneal air, free intraperitoneal gas, rigler, air under the, gas under the, air beneath the, gas beneath the, air below the, gas below the], pt: [ar livre, gas livre, gas extraluminal], loosely: [extraluminal gas, extraluminal air]}
   free_fluid: {urgency: minor, site: peritoneum, forms: [fluid + peritoneum], en: [free fluid, ascites, free pelvic fluid], pt: [liquido livre, ascite]}
   hemoperitoneum: {urgency: critical, unsided: true, site: peritoneum, implies: [free_fluid], hints: [free_fluid], forms: [hemorrhage + peritoneum], en: [hemoperiton*]}
   bowel_obstruction: {site: gut, unsided: true, forms: [obstruction + gut, occlusion + gut], hints: [dilation + gut, obstruction], en: [sbo, lbo, transition point, transition zone], pt: [ponto de transicao, suboclusao]}
@@ -18,7 +18,7 @@ findings:
   appendicitis: {urgency: critical, site: appendix, unsided: true, forms: [inflammation + appendix], hints: [dilation + appendix, enlargement + appendix, thickening + appendix, stranding + appendix, perforation + appendix, thrombosis + appendix], en: [appendicitis, acute appy, early appy], pt: [apendicite]}
   appendicolith: {is_a: stone, site: appendix, en: [appendicolith, fecalith], pt: [apendicolito]}
   diverticulitis: {urgency: critical, site: colon, implies: [diverticulosis], hints: [inflammation + colon], en: [diverticulitis], pt: [diverticulite]}
-  diverticulosis: {urgency: minor, site: gut, en: [diverticul*]}
+  diverticulosis: {urgency: minor, site: gut, en: [diverticul*, tics]}
   colitis: {urgency: significant, site: gut, forms: [inflammation + gut], hints: [thickening + gut], en: [colitis, enteritis, ileitis, pancolitis], pt: [colite, enterite]}
   pyloric_stenosis: {urgency: critical, site: pylorus, forms: [stenosis + pylorus], hints: [thickening + pylorus], en: [hps]}
   atresia: {urgency: critical, en: [atresia, double bubble], pt: [dupla bolha]}
@@ -59,6 +59,6 @@ findings:
   diastolic_flow: {urgency: none, lacking: abnormal_umbilical_flow, en: [diastolic flow, edf], pt: [fluxo diastolico]}
   abnormal_umbilical_flow: {urgency: critical, site: fetus, forms: [reversed_flow + fetus], en: [aedf, redf, aedv, redv], pt: [diastole zero, diastole reversa]}
   oligohydramnios: {urgency: critical, site: fetus, en: [oligohydramnios, anhydramnios, oligo], pt: [oligoidramnio, oligodramnio, oligoamnio, anidramnio]}
-  fetal_compromise: {urgency: critical, site: fetus, en: [hydrops, growth restriction, iugr, fgr, bradycardia, cord prolapse, twin twin transfusion, ttts, cord has prolapsed, prolapsed cord, prolapsed umbilical cord], pt: [hidropisia, restricao de crescimento, bradicardia, prolapso de cordao], hints: [abnormal_umbilical_flow]}
+  fetal_compromise: {urgency: critical, site: fetus, en: [hydrops, growth restriction, iugr, fgr, bradycardia, cord prolapse, twin twin transfusion, ttts, cord has prolapsed, prolapsed cord, prolapsed umbilical cord, cord _ prolapse*], pt: [hidropisia, restricao de crescimento, bradicardia, prolapso de cordao], hints: [abnormal_umbilical_flow]}
   short_cervix: {urgency: critical, site: uterus, en: [short cervix, cervical insufficiency, cervical incompetence, cervical shortening, shortened cervix, funneling], pt: [colo curto, incompetencia istmo*]}
   retained_products: {urgency: significant, site: uterus, en: [retained product, rpoc, molar pregnancy], pt: [restos ovulares, restos placentarios]}

@@ -1,6 +1,6 @@
 # `observation` is the CheXpert observation that a finding counts towards.
 findings:
-  pneumothorax: {urgency: critical, site: pleura, observation: Pneumothorax, forms: [gas + pleura], en: [pneumothora*, ptx, pnx, hydropneumothora*, pleural line, deep sulcus], pt: [pneumotora*, hidropneumotora*, pntx]}
+  pneumothorax: {urgency: critical, site: pleura, observation: Pneumothorax, forms: [gas + pleura], en: [pneumothora*, ptx, pnx, hydropneumothora*, deep sulcus], pt: [pneumotora*, hidropneumotora*, pntx], loosely: [pleural line]}
   tension_pneumothorax: {is_a: pneumothorax, hints: [mediastinal_shift], en: [tension pneumothora*, tension ptx], pt: [pneumotorax hipertensivo], needs: [tension]}
   tension: {urgency: significant, unsided: true, implies: [mediastinal_shift, tension_pneumothorax], en: [tension], pt: [hipertensiv*]}
   mediastinal_shift: {urgency: significant, unsided: true, site: mediastinum, forms: [displacement + mediastinum airway heart]}
@@ -14,17 +14,17 @@ findings:
   mediastinitis: {urgency: critical, site: mediastinum, forms: [inflammation + mediastinum], en: [mediastinitis], pt: [mediastinite]}
   wide_mediastinum: {urgency: significant, site: mediastinum, observation: Enlarged Cardiomediastinum, forms: [enlargement + mediastinum]}
   opacity: {urgency: significant, en: [opacit*, opacification, opacified, density, shadowing, marking], pt: [opacidade, opacificac*]}
-  lung_opacity: {site: lung, observation: Lung Opacity, forms: [opacity + chest, opacity + base], en: [infiltrat*, ground glass, groundglass, ggo, airspace disease, air space disease, airspace process, reticular, reticulation, tree in bud, reticulonodular, ards], pt: [infiltrad*, vidro fosco, arvore em brotamento]}
+  lung_opacity: {site: lung, observation: Lung Opacity, forms: [opacity + chest, opacity + base], en: [infiltrat*, ground glass, groundglass, ggo, airspace disease, air space disease, airspace process, reticular, reticulation, tree in bud, reticulonodular, ards, whiteout, white out, batwing], pt: [infiltrad*, vidro fosco, arvore em brotamento]}
   consolidation: {is_a: lung_opacity, observation: Consolidation, en: [consolidat*], pt: [consolidacao, condensacao]}
   pneumonia: {urgency: significant, site: lung, observation: Pneumonia, implies: [consolidation], forms: [inflammation + lung], en: [pneumonia, pna, bronchopneumonia, pneumonitis, aspiration, aspergillosis], pt: [broncopneumonia, pneumonic*]}
   tuberculosis: {urgency: critical, acute_only: true, implies: [pneumonia], en: [tuberculo*, tb, miliary], pt: [miliar, tb]}
   cavity: {urgency: significant, site: lung, en: [cavitary, cavitat*], pt: [cavitac*, escavad*]}
-  atelectasis: {urgency: minor, site: lung, observation: Atelectasis, forms: [compression + lung], en: [atelecta*, atx, airless], pt: [atelecta*]}
+  atelectasis: {urgency: minor, site: lung, observation: Atelectasis, forms: [compression + lung], en: [atelecta*, atx, airless, volume loss], pt: [atelecta*]}
   pulmonary_edema: {urgency: significant, critical_if: severe, site: lung, observation: Edema, implies: [congestion, lung_opacity], forms: [edema + chest], en: [chf, heart failure, fluid overload, volume overload, kerley], pt: [eap]}
-  congestion: {urgency: significant, site: lung, observation: Edema, en: [congestion, vascular redistribution, cephalization, engorge*], pt: [congestao]}
+  congestion: {urgency: significant, site: lung, observation: Edema, en: [congestion, vascular redistribution, cephalization, engorge*, venous hypertension, congestive], pt: [congestao]}
   lung_nodule: {site: lung, observation: Lung Lesion, forms: [nodule + chest, lesion + lung]}
   lung_mass: {site: lung, observation: Lung Lesion, forms: [mass + lung hilum], implies: [lung_nodule]}
-  emphysema: {urgency: minor, site: lung, en: [emphysema*, copd, hyperinflat*, hyperexpan*, bulla, bullae, bullous, air trapping, obstructive pulmonary disease, obstructive lung disease], pt: [enfisema*, dpoc, hiperinsufla*, aprisionamento aereo]}
+  emphysema: {urgency: minor, site: lung, en: [emphysema*, copd, hyperinflat*, hyperexpan*, bulla, bullae, bullous, air trapping, obstructive pulmonary disease, obstructive lung disease, hyperlucen*, hyperaerat*, bleb], pt: [enfisema*, dpoc, hiperinsufla*, aprisionamento aereo]}
   bronchiectasis: {urgency: minor, site: lung, en: [bronchiecta*], pt: [bronquiecta*]}
   cardiomegaly: {urgency: significant, site: heart, observation: Cardiomegaly, forms: [enlargement + heart], en: [cardiomegaly, heart is large, large heart, borderline heart size, borderline cardiac], pt: [cardiomegalia]}
   pericardial_effusion: {urgency: significant, critical_if: severe, site: pericardium, forms: [effusion + heart, fluid + heart, collection + heart]}
@@ -38,7 +38,7 @@ findings:
   aortic_aneurysm: {site: aorta, forms: [aneurysm + aorta], en: [aaa, taa]}
   intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
   aortic_injury: {urgency: critical, site: aorta, implies: [pseudoaneurysm, dissection, rupture], forms: [injury + aorta, laceration + aorta, tear + aorta, lesion + aorta]}
-  tortuous_aorta: {urgency: minor, en: [tortuo*, unfold*], pt: [alongad*]}
+  tortuous_aorta: {urgency: minor, en: [tortuo*, unfold*, uncoil*, elongat*], pt: [alongad*]}
   flail_chest: {urgency: critical, site: rib, implies: [fracture], en: [flail], pt: [torax instavel]}
   diaphragmatic_hernia: {urgency: critical, acute_only: true, site: diaphragm, implies: [rupture, herniation], forms: [hernia + diaphragm, herniation + diaphragm, tear + diaphragm, injury + diaphragm], en: [cdh]}
   hiatal_hernia: {is_a: hernia, site: stomach, en: [hiatal hernia, hiatus hernia, paraesophageal hernia], pt: [hernia hiatal, hernia de hiato]}
@@ -51,3 +51,6 @@ findings:
   endocarditis: {urgency: critical, site: heart, en: [endocarditis, vegetation], pt: [endocardite, vegetacao]}
   myocarditis: {urgency: critical, site: heart, en: [myocarditis, pericarditis], pt: [miocardite, pericardite]}
   gas_embolism: {urgency: critical, forms: [gas + pulmonary_artery heart cerebral_artery], en: [air embol*, gas embol*], pt: [embolia gasosa, embolia aerea]}
+  low_volumes: {urgency: minor, unsided: true, site: lung, en: [low lung volume, low volume, lung volumes are low, lung volumes are _ low, lung volumes remain low, hypoinflat*, underinflat*, hypoventilat*, poor inspirat*, shallow inspirat*, decreased lung volume, diminished lung volume], pt: [hipoexpans*]}
+  granuloma: {urgency: minor, implies: [nodule, calcification], en: [granuloma*, calcified granuloma*, calcified nodule, calcified _ nodule]}
+  mucus_plug: {urgency: significant, site: bronchus, en: [mucus plug*, mucous plug*, mucoid impaction], pt: [rolha]}

@@ -15,18 +15,18 @@ cues:
       ruled out for, excludes, argues against, fails to show, failed to show, fails to demonstrate, fails to reveal, clear of, lack of,
       unremarkable for, rather than, no history of, not have, not had, not show, not demonstrate, not reveal, nil, no longer any,
       without evidence of, nothing to suggest, not suggestive of, not consistent with, not suspicious for, no suspicion of, no concern for,
-      no longer has, no longer shows, no longer demonstrates, not complain of, not report, not experienc*, not noticed, low suspicion for, isnt, arent, wasnt, doesnt show, dont see, do not see, nothing, lacks, lacking]
+      no longer has, no longer shows, no longer demonstrates, not complain of, not report, not experienc*, not noticed, low suspicion for, isnt, arent, wasnt, doesnt show, dont see, do not see, nothing, lacks, lacking, mimic*, simulat*, masquerad*, resembl*, not amount to, not meet, not represent, not indicate, not support, not confirm, not contain, no trace of, cannot find, cannot identify, cannot see, speaks against, short of, devoid of, instead of, free from, ruling out, excluding]
     pt: [sem, ausencia de, nao ha, nem, negativo para, livre de, nenhum, nao observa*, nao identifica*, nao evidencia*, nao ha mais,
       nao caracteriza*, nao visualiza*, nao nota*, nao apresenta*, nao existe*, nao foram observad*, nao foram identificad*, nao detecta*,
-      nao sao observad*, nao sao identificad*, s/, afasta, descarta, exclui, nao houve, nada]
+      nao sao observad*, nao sao identificad*, s/, afasta, descarta, exclui, nao houve, nada, simula*, mimetiza*, nao configura*]
   absent_after:
     en: [not seen, not identified, not present, not visualized, not visible, not demonstrated, not evident, not detected, not appreciated,
       not apparent, not noted, not observed, not found, not suspected, not shown, not confirmed, not detectable, none, unlikely,
-      not supported, not suggested, undetectable]
+      not supported, not suggested, undetectable, not met, not fulfilled, not satisfied, unmet, not borne out, not reproduced, not established, not a concern, doubtful, disproved, refuted, is artifactual, is an artifact, not occurred, not developed, not formed]
     pt: [nao foi identificad*, nao foi observad*, nao é identificad*, nao é observad*, nao confirmad*, improvavel, indetectavel, nao esta presente]
   absent_either:
-    en: [absent, ruled out, excluded, negative, neg]
-    pt: [ausente, descartad*, afastad*, excluid*, negativ*]
+    en: [absent, ruled out, excluded, negative, neg, "(-)", -ve]
+    pt: [ausente, descartad*, afastad*, excluid*, negativ*, "(-)"]
   not:
     en: [not, no longer, fails to, failed to]
     pt: [nao]
@@ -34,16 +34,16 @@ cues:
     en: [non]
 
   resolved_before:
-    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of]
+    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of, complete response of, complete metabolic response of, remission of, complete evacuation of]
     pt: [resolucao, desaparecimento, regressao completa, reabsorcao, retirada de, nao mais observa*, nao mais identifica*, nao mais evidencia*,
       nao observa mais, nao identifica mais, nao mais caracteriza*, nao mais visualiza*, remocao, recanalizacao completa, regressao]
   resolved_after:
     en: [no longer seen, no longer present, no longer visible, no longer identified, no longer evident, no longer visualized, no longer apparent,
       no longer demonstrated, no longer detect*, no longer appreciated, cleared, gone, disappeared, has reduced, was reduced, now reduced, has passed,
-      has been corrected, subsided, has healed, now healed, reexpanded, re expanded, has closed, has sealed, has stopped, has ceased, now thrombosed, has thrombosed, is back in place, reopened, normalized, returned to normal, has been relocated, now seated, back in joint, corrected, repositioned, dissolved, has lysed, no longer fills]
+      has been corrected, subsided, has healed, now healed, reexpanded, re expanded, has closed, has sealed, has stopped, has ceased, now thrombosed, has thrombosed, is back in place, reopened, normalized, returned to normal, has been relocated, now seated, back in joint, corrected, repositioned, dissolved, has lysed, no longer fills, is out, no longer active, has recanalized, has regressed, has been evacuated, has been drained, extubated]
     pt: [resolveu, desapareceu, regrediu, nao é mais, nao esta mais, nao sao mais, cessou, normalizou, reabriu]
   resolved_either:
-    en: [resolved, resorbed, reabsorbed, removed, successfully reduced, detorsed, relieved, complete resolution, interval resolution, recanalized, obliterated, retrieved, relocated]
+    en: [resolved, resorbed, reabsorbed, removed, successfully reduced, detorsed, relieved, complete resolution, interval resolution, recanalized, obliterated, retrieved, relocated, in remission, successful reduction]
     pt: [resolvid*, reabsorvid*, desfeit*, retirad*, removid*, recanalizad*, corrigid*]
 
   uncertain_before:
@@ -51,15 +51,15 @@ cues:
       concerning for, concern for, worrisome for, worrying for, c/f, may, might, could, cannot exclude, can not exclude, cannot rule out, cant exclude,
       cant rule out, cannot r/o, cant r/o, can not rule out, not exclude, not rule out, difficult to exclude, unable to exclude, equivocal for,
       indeterminate for, possibility of, presumed, presumably, suggestive of, suggesting, suggests, suggestion of, favor, favoring, differential,
-      susp, perhaps, borderline, apparent, potential]
+      susp, perhaps, borderline, apparent, potential, raises concern for, raising concern for, raises the possibility, raising the possibility, cannot entirely exclude, not able to exclude, hard to exclude, cannot dismiss, ddx, until proven otherwise, til proven otherwise, high probability of]
     pt: [possivel, provavel, provavelmente, possivelmente, suspeita de, suspeito para, suspeito de, sugestiv*, sugere*, sugerindo, pode, podem, podendo, hipotese,
       possibilidade, nao pode excluir, nao pode descartar, nao pode afastar, nao podendo excluir, nao podendo descartar, nao podendo afastar, nao exclui,
       nao descarta, nao afasta, nao é possivel excluir, nao é possivel descartar, nao é possivel afastar, nao sendo possivel excluir, duvidos*,
-      nao sendo possivel descartar, nao sendo possivel afastar, nao permite excluir, sem poder excluir, sem excluir, nao da para excluir]
+      nao sendo possivel descartar, nao sendo possivel afastar, nao permite excluir, sem poder excluir, sem excluir, nao da para excluir, nao da para afastar, nao da para descartar, admit*]
   uncertain_after:
     en: [not excluded, not ruled out, cannot excluded, cannot ruled out, cant excluded, cant ruled out, is possible, remains possible, is likely,
       is a possibility, remains a possibility, is a consideration, is a concern, remains a concern, difficult to rule out, is suggested, considered,
-      may present, not excludable, in the differential, is difficult to exclude]
+      may present, not excludable, in the differential, is difficult to exclude, not r/o, not excl, not dismissed, cannot dismissed, is uncertain, is indeterminate]
     pt: [nao pode excluid*, nao pode descartad*, nao pode afastad*, nao excluid*, nao descartad*, nao afastad*, a esclarecer, considerad*, nao foi descartad*]
   uncertain_either:
     en: [suspected, questioned, favored, equivocal, "?", versus, vs]
@@ -77,8 +77,8 @@ cues:
   hypothetical_before:
     en: [if, should, to exclude, to rule out, rule out, r/o, evaluate for, evaluation for, eval for, assess for, to assess, to evaluate, risk of, risk for,
       monitor for, watch for, to prevent, to avoid, recommend, recommend*, advise, in case of, screening for, look for, predispos*, to confirm,
-      correlate for, correlation for, insensitive for, sensitivity for, return for, to ensure, to document, surveillance for, prophylaxis]
-    pt: [caso, para excluir, para descartar, para afastar, para avaliar, risco de, recomenda*, pesquisa de, para investigar, para evitar]
+      correlate for, correlation for, insensitive for, sensitivity for, return for, to ensure, to document, surveillance for, prophylaxis, rec, isolate]
+    pt: [caso, para excluir, para descartar, para afastar, para avaliar, risco de, recomenda*, pesquisa de, para investigar, para evitar, sugiro]
 
   # These look like cues, and change no status.
   neutral:
@@ -87,7 +87,7 @@ cues:
       not only, gram negative, without contrast, without iv contrast, without intravenous contrast, w/o contrast, year old, month old, week old, day old,
       not otherwise specified, no doubt, without difficulty, without delay, air bronchogram, bowel gas, gas pattern, fluid filled, air filled, gas filled,
       fluid attenuation, fluid signal, blood flow velocity, body mass, lateral mass, mass like, air cell, room air, blood pressure, blood pool, weight bearing,
-      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count]
+      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count, if not, if any, "(+)", +ve, tesla magnet, t magnet, field magnet, mri magnet, no significant difference, heart rate, wide open, skin fold, nipple shadow, fat pad, brown fat, joint aspiration, needle aspiration, lateral view, frontal view, frontal and lateral, frontal radiograph, frontal chest, pa and lateral, pa view, pa chest, pa film, gray white, coil mass, lat mass, lateral masses, aneurysm sac, true lumen]
     pt: [exame previo, estudo previo, ao previo, exame anterior, sem contraste, previamente descrit*, previamente observad*, liquido amniotico, broncograma aereo, disseca, dissecando]
 
   unchanged:
@@ -95,28 +95,40 @@ cues:
       without significant change, without significant interval change, not changed, not significantly changed, similar, persist*, remains, remain, still, again,
       redemonstrat*, residual, not resolved, unresolved, no improvement, not improved, no increase, no progression, no worsening, no appreciable change,
       no substantial change, not appreciably changed, not substantially changed, no resolution, without resolution, without improvement, no decrease, unreduced, not reduced,
-      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of]
-    pt: [inalterad*, estavel, sem mudanca, sem alteracao significativa em, sem alteracao em, sem alteracao evolutiva, sem modificac*, persist*, permanece*, mantid*, mantem, ainda, residual, sem melhora, sem resolucao, semelhante, nao houve alterac*, nao houve mudanca, nao houve modificac*, nao houve melhora, nao houve aumento, sem alteracao do, sem alteracao da, sem alteracao significativa do, sem aumento do, sem crescimento, sem evolucao, sem progressao, manutencao, continua, sem recanalizacao]
+      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of, unch, as before, no extension of, no expansion of, no propagation of, unmoved, unaltered, unsuccessful reduction, failed reduction, not reduce]
+    pt: [inalterad*, estavel, sem mudanca, sem alteracao significativa em, sem alteracao em, sem alteracao evolutiva, sem modificac*, persist*, permanece*, mantid*, mantem, ainda, residual, sem melhora, sem resolucao, semelhante, nao houve alterac*, nao houve mudanca, nao houve modificac*, nao houve melhora, nao houve aumento, sem alteracao do, sem alteracao da, sem alteracao significativa do, sem aumento do, sem crescimento, sem evolucao, sem progressao, manutencao, continua, sem recanalizacao, igual, mantendo]
   increased:
-    en: [increasing, has increased, increased in size, increase in, interval increase, larger, worse*, enlarging, progress*, expanding, growing, grown, bigger, increased from, grew]
-    pt: [piora, aumento do volume do, maior, progress*, em expansao, aumentou]
+    en: [increasing, has increased, increased in size, increase in, interval increase, larger, worse*, enlarging, progress*, expanding, growing, grown, bigger, increased from, grew, "↑", incr, wider, rising, propagat*, reaccumulat*, has expanded, has enlarged]
+    pt: [piora, aumento do volume do, maior, progress*, em expansao, aumentou, cresceu, crescimento]
   decreased:
     en: [decreasing, has decreased, decreased in size, decrease in, interval decrease, smaller, improv*, resolving, partially resolved, nearly resolved,
-      almost resolved, partial resolution, near resolution, near complete resolution, incomplete resolution, incompletely resolved, largely resolved, mostly resolved, partially cleared, nearly cleared, decreased from]
-    pt: [melhora, menor, em resolucao, resolucao parcial, parcialmente resolvid*, em regressao, diminuiu, reducao parcial]
+      almost resolved, partial resolution, near resolution, near complete resolution, incomplete resolution, incompletely resolved, largely resolved, mostly resolved, partially cleared, nearly cleared, decreased from, "↓", decr, shrunk, shrank, shrinking, fainter, fading, less conspicuous, regressing, clearing]
+    pt: [melhora, menor, em resolucao, resolucao parcial, parcialmente resolvid*, em regressao, diminuiu, reducao parcial, regressao parcial, reduziu, melhor]
   new:
-    en: [new, newly, now, interval development, has developed, developing, recurrent, not seen on the prior, not seen on prior, not present on the prior, not present on prior, not seen previously, not previously seen, not present previously]
-    pt: [novo, surgimento, agora, recorrente]
+    en: [new, newly, now, interval development, has developed, developing, recurrent, not seen on the prior, not seen on prior, not present on the prior, not present on prior, not seen previously, not previously seen, not present previously, has appeared, recurred, reappeared, recurrence]
+    pt: [novo, surgimento, agora, recorrente, surgiu]
   # After a negation, these leave the findings that were already named standing.
   other:
     en: [other, additional, further, elsewhere, second, remaining, remainder, superimposed, contralateral, associated, separate, rest]
     pt: [outr*, demais, adicional, adicionais, restante, contralateral, associad*]
   acute:
-    en: [acute, acutely, acute on chronic, subacute, hyperacute, emergent, urgent, critical result, life threatening]
+    en: [acute, acutely, acute on chronic, subacute, hyperacute, emergent, urgent, critical result, life threatening, fresh, freshly, recent]
     pt: [agud*, subagud*, recente, agudizad*, urgente]
   chronic:
-    en: [chronic, chronically, known, longstanding, long standing, healing, benign, physiologic*, age related, expected postoperative, incidental]
-    pt: [cronic*, benign*, fisiologic*]
+    en: [chronic, chronically, longstanding, long standing, healing, organized, mature, ununited, corticated, nonacute, post thrombotic, postthrombotic, inactive, quiescent]
+    pt: [cronic*, organizad*, longa data]
+  # A denial that one of these follows is of an earlier study.
+  earlier:
+    en: [last, ago, yesterday, yest, earlier, previously, january, february, march, april, in may, june, july, august, september, october, november, december]
+    pt: [ontem, antes, anteriormente]
+  # Not news, though not said to be old.
+  known:
+    en: [known, benign, physiologic*, age related, senescent, expected postoperative]
+    pt: [benign*, fisiologic*, conhecid*]
+  # After a negation, these deny only a part or a kind: "no central clot".
+  part:
+    en: [central, centrally, retrograde, drainable, suspicious, destructive, periprosthetic, pathologic, unstable]
+    pt: [central, centrais, drenavel]
   mild:
     en: [mild, mildly, small, tiny, trace, minimal*, slight*, minor, thin, subtle, early, punctate, sm, min]
     pt: [leve, discret*, pequen*, minim*, laminar, diminut*]
@@ -129,7 +141,7 @@ cues:
 
   # A clause with one of these tells why the exam was done, or what to do next.
   symptom:
-    en: [pain, painful, fever, febrile, headache, vomiting, nausea, dyspnea, sob, cough, weakness, syncope, dizziness, tender*, fell, mvc, mva, choked, yo, y/o, advised, referral, consultation, review, pv bleed*, vaginal bleed*]
+    en: [pain, painful, fever, febrile, headache, vomiting, nausea, dyspnea, sob, cough, weakness, syncope, dizziness, tender*, fell, mvc, mva, choked, yo, y/o, advised, referral, consultation, review, pv bleed*, vaginal bleed*, sepsis, hypotension, hypoxia, hemoptysis, seizure, numbness, desat, ams, cpr, sedation, vented, ventilated, pressor, anticoagulated, antibiotic, biopsy]
     pt: [dor, febre, cefaleia, vomito, dispneia, tosse, queda, controle, sincope]
 
   left:
@@ -139,7 +151,7 @@ cues:
     en: [right, r, rt, right sided]
     pt: [direit*, dir]
   bilateral:
-    en: [bilateral*, bilat, b/l, both, bibasilar, bibasal, biapical, bifrontal]
+    en: [bilateral*, bilat, b/l, both, bibasilar, bibasal, biapical, bifrontal, right greater than left, left greater than right, bil]
     pt: [bilateral*, bilaterais, ambos, bibasal, bibasais]
   # Which way something has moved, which is not the side that it is on.
   direction:
@@ -149,8 +161,8 @@ cues:
 
   normal:
     en: [normal*, nl, nml, wnl, unremarkable, clear, intact, patent, preserved, maintained, ok, okay, fine, symmetric*, homogeneous*, within expected limits,
-      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced]
-    pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres]
+      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally]
+    pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres, aerad*, simetric*, poupad*, topic*, livre, transparente, contid*]
   study:
     en: [study, exam, examination, ct, cta, mri, mr, mra, radiograph*, x ray, xray, cxr, ultrasound, sonogra*, scan, mammogra*, angiogra*, venogra*, film, series, doppler, duplex]
     pt: [exame, estudo, tomografia, tc, rm, ressonancia, radiografia, ultrassonografia, angiotomografia, mamografia, ecografia, angiorressonancia]
@@ -175,25 +187,18 @@ cues:
   verb:
     en: [is, are, was, were, has, have, had, appears, appear, shows, show, demonstrates, demonstrate, measures, reveals, revealed, showed, does, did, lies, contains]
     pt: [é, sao, esta, estao, foi, foram, apresenta, apresentam, mede, encontra, mostra, exibe]
-  article: {en: [the, a, an, he, she, it, this, her, his], pt: [o, a, os, as, um, uma]}
-  # Words that say nothing of their own. A clause that has others, and no known finding, is reported as unrecognised.
-  filler:
-    en: [of, in, at, "on", to, for, from, by, as, within, into, along, over, under, above, below, seen, noted, identified, present, visualized, visible, evident, evidence,
-      sign, finding, appearance, size, measur*, approx*, about, level, region, area, image*, imaging, view, limit*, contour, position, caliber, structure, space, patient, clinical*,
-      any, all, these, that, than, up, upper, lower, mid, middle, anterior, posterior, medial, lateral, superior, inferior, proximal, distal, central, focal, diffuse*,
-      compar*, obtained, performed, follow, correlat*, discussed, communicated, dr, result, note, report, signed, please, describ*, mm, cm, x, demonstrated, observed,
-      today, yesterday, interval, since, week, day, month, year, hour, consult*, advised, team, physician, surgical, emergency, evaluation, management, immediate*, detected, text, synthetic, main, fall, test, post, part, side, course, tip, well, same, pattern, type, grade, degree, abrupt, four, lace, fist, place, coil]
-    pt: [de, do, da, em, "no", na, ao, para, por, pelo, sinal, sinais, evidencia*, achado, aspecto, dimens*, medindo, cerca, nivel, regiao, imagem, limite, contorno, calibre, presenca,
-      paciente, superior, inferior, anterior, posterior, medio, focal, difus*, identifica*, observad*, relacao, que, mm, cm, x, dentro, avaliacao, comunicad*, equipe, semana, dia, tipo, grau, lado, ponta, extremidade, sobre, dia, dias, entra, entre]
+  the: {en: [the]}
+  article: {en: [a, an, he, she, it, this, her, his], pt: [o, a, os, as, um, uma]}
 
 sections:
   indication: [indication, indications, history, clinical history, clinical indication, clinical information, clinical details, clinical context, reason for exam,
     reason for study, reason for examination, hx, clinical, clinical data, clinical question, question, clinical history/indication, history/indication, indication/history,
+    "* history", "history *", "* indication", "indication *", "reason for *", "* complaint", "* diagnosis provided", symptoms, cc, hpi, pmh, shx, fhx, ros, meds, medications, allergies,
     indicacao, indicacao clinica, historia clinica, dados clinicos, informacoes clinicas, historia]
   technique: [technique, procedure, protocol, exam, examination, study, contrast, modality, tecnica, metodo, exame, protocolo, tecnica do exame]
-  comparison: [comparison, comparisons, comparison study, comparison studies, prior studies, comparacao, exames anteriores]
-  findings: [findings, finding, report, description, observations, detailed findings, imaging findings, achados, analise, relatorio, descricao, laudo, resultado]
-  impression: [impression, impressions, imp, conclusion, conclusions, summary, opinion, assessment, diagnosis, interpretation, final impression, overall impression,
+  comparison: [comparison, comparisons, comparison study, comparison studies, prior studies, "comparison *", comparacao, exames anteriores]
+  findings: [findings, finding, report, description, observations, "* findings", discussion, results, achados, analise, relatorio, descricao, laudo, resultado]
+  impression: [impression, impressions, imp, conclusion, conclusions, summary, opinion, assessment, diagnosis, interpretation, "* impression",
     impressao, impressao diagnostica, conclusao, opiniao, hipotese diagnostica]
   recommendation: [recommendation, recommendations, follow up, plan, advice, communication, critical result, critical results, critical result communication,
     notification, disclaimer, aviso, recomendacao, recomendacoes, conduta, comunicacao]
@@ -202,5 +207,3 @@ sections:
 languages:
   en: [the, of, and, is, are, with, without, there, in, right, left, findings, impression, seen, not, or, at, small, large, acute, has, mild]
   pt: [de, do, da, dos, das, com, sem, em, na, ao, não, nao, há, direita, direito, esquerda, esquerdo, achados, impressão, conclusão, sinais, ausência, à, é, ou, normais]
-  other: [el, los, las, del, con, sin, y, derecho, derecha, izquierdo, izquierda, hallazgos, hay, une, les, des, du, est, avec, sans, pas, droit, droite, gauche,
-    der, die, und, mit, ohne, kein, keine, rechts, links, ist, il, della, senza, destra, sinistra, di, impresión, conclusión]

@@ -26,6 +26,8 @@ class Column:
         self.rows, self.values, self.denominators = array("I"), array("d"), array("d")
         self.left_out: dict[str, array[int]] = defaultdict(lambda: array("I"))
         self.undecided, self.unexamined, self.out_of_scope = array("I"), array("I"), array("I")
+        self.statistic, self.counts = "", array("d")
+        """For a measure that is `Counts`, those of each row in turn. Its `values` are then 0."""
         self.strata = array("I")
         self.shares: dict[tuple[str, float], int] = {}
         """For a weighted measure, the number that `strata` has for each stratum with its share."""
@@ -99,6 +101,10 @@ class ResultColumns:
                 # A measure may be defined for some cases alone, as an abstention is for a false premise.
                 if _is_out_of_scope(entry) or (not reason and measure["unscored"] == NOT_APPLICABLE):
                     target.out_of_scope.append(row)
+            elif "counts" in measure:
+                target.add(row, 0)
+                target.statistic = measure["statistic"]
+                target.counts.extend(measure["counts"])
             elif "stratum" in measure:
                 target.add(row, measure["value"])
                 target.strata.append(

@@ -15,6 +15,7 @@ from lowmark.run.metrics.slices import Scope
 from lowmark.run.metrics.types import Metric
 from lowmark.stats.bootstrap import UNBOUNDED, Bounds, Floats, Integers, at
 from lowmark.stats.estimate import NO_CASES, Estimate, unknown
+from lowmark.stats.pooled import pooled
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Series:
     undecided: ArrayLike = ()
     unexamined: ArrayLike = ()
     out_of_scope: ArrayLike = ()
+    statistic: str = ""
+    """The name of a pooled statistic. `values` then has a row of counts for each case."""
 
     def metric(self, scope: Scope, function: MetricFunction | None = None, cases: CaseRows = tuple) -> Metric:
         """By the user's `function`, or else by the built-in one for these values."""
@@ -40,6 +43,8 @@ class Series:
         )
         if function:
             estimate = _estimate_by(function, scores)
+        elif self.statistic:
+            estimate = pooled(self.statistic, scores.values, scores.clusters)
         else:
             name = "standardised_mean" if strata is not None else "mean" if denominators is None else "pooled_ratio"
             estimate = METRICS.find(name, ())(scores)
@@ -105,6 +110,8 @@ def _series_of(summary: MetricSpec, tally: ResultColumns) -> Series:
         undecided = () if summary.name.endswith("verdict/unknown") else column.undecided
         return Series(rows, np.isin(values, summary.among).astype(float), (0.0, 1.0), left_out, undecided=undecided)
     series = Series(rows, values, (summary.bounds.min, summary.bounds.max) if summary.bounds else UNBOUNDED, left_out)
+    if column.statistic:
+        return replace(series, values=np.reshape(column.counts, (len(rows), -1)), statistic=column.statistic)
     if column.strata:
         return replace(series, strata=np.asarray(column.strata, dtype=np.intp), shares=list(column.shares))
     return replace(series, denominators=np.asarray(column.denominators)) if column.denominators else series

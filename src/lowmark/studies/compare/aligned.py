@@ -21,10 +21,12 @@ from lowmark.run.metrics.slices import Scope, Scopes
 from lowmark.run.metrics.types import Metric
 from lowmark.stats.bootstrap import Floats, Integers, Mask, Units, at
 from lowmark.stats.differences import difference, difference_of_shares, regrouping_test, swap_test
+from lowmark.stats.pooled import POOLED
 
 _LOWER_IS_BETTER = re.compile(
     r"/(?:veto|veto_or_review|review|fail|unknown|omission|fabrication|contradicted|unsupported|flip_rate|\w+_spread|over_reporting|trap_leak|spurious|false_abstention"
-    r"|needless_calls|(?:in)?significant(?:/.*)?|share/(?:wrong|loss))$"
+    r"|needless_calls|(?:significant_)?errors(?:/.*)?"
+    r"|(?:in)?significant(?:/.*)?|share/(?:wrong|loss))$"
 )
 _COMBINED = re.compile(r"(?:model/)?(?:verdict/(?:pass|veto|veto_or_review)|score/.*|rubric/.*|scorer/[^/]+/f1)")
 _OF_SCORERS = re.compile(r"(?:model/)?(?:verdict/veto(?:_or_review)?|rubric/.*|scorer/[^/]+/[^/]+)")
@@ -131,6 +133,10 @@ class Aligned:
         return any(series.denominators is not None for series in self.series)
 
     @cached_property
+    def _pooled(self) -> Series | None:
+        return next((series for series in self.series if series.statistic), None)
+
+    @cached_property
     def _strata(self) -> list[tuple[str, float]]:
         return sorted({stratum for series in self.series if len(series.rows) for stratum in series.shares}) or [("", 1)]
 
@@ -152,6 +158,11 @@ class Aligned:
     def _terms_by_repeat(self, run: int) -> Floats:
         series, cases = self.series[run], self.shared.case_of[run][self.series[run].rows]
         stored = self.shared.runs[run]
+        if self._pooled:
+            terms, inside = np.zeros((stored.runs, len(self.kept), self._pooled.values.shape[1])), cases >= 0
+            if series.statistic:
+                terms[series.rows[inside] // len(stored.index), cases[inside]] = series.values[inside]
+            return np.asarray(terms * self.kept[:, None])
         places = np.array([self._strata.index(s) if s in self._strata else 0 for s in series.shares], dtype=np.intp)
         stratum = places[series.strata] if series.strata is not None else np.zeros_like(cases)
         below = np.ones(len(cases)) if series.denominators is None else series.denominators
@@ -161,6 +172,8 @@ class Aligned:
         return terms.reshape(stored.runs, len(self.kept), -1)
 
     def statistic(self, sums: Floats) -> Floats:
+        if self._pooled:
+            return POOLED[self._pooled.statistic](sums)
         shares = np.array([share for _, share in self._strata])
         values = (sums[..., 0::2] / sums[..., 1::2]) @ shares if abs(shares.sum() - 1) < 1e-5 else sums[..., 0] * np.nan
         return np.asarray(np.maximum(values, self.series[0].bounds[0]))
@@ -169,6 +182,8 @@ class Aligned:
         """NaN where the case has no value."""
         terms = self.terms(run)
         with np.errstate(all="ignore"):
+            if self._pooled:
+                return np.where(self.kept, self.statistic(terms), np.nan)
             return np.asarray(terms[:, 0::2].sum(axis=1) / terms[:, 1::2].sum(axis=1))
 
     def against(self, first: int, second: int) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lowmark.radiology.lexicon import Term
-from lowmark.radiology.status import ABSENT, SIDES
+from lowmark.radiology.finding import ABSENT, SIDES
+from lowmark.radiology.reader.tokens import Term
 from lowmark.radiology.vocabulary import Vocabulary
 
 
@@ -50,7 +50,8 @@ class Placer:
         elsewhere = sorted(set(range(len(self.terms))).difference(near), key=lambda at: (abs(at - head), at))
         beside = self._sites(elsewhere, head, sign)
         if self.vocabulary.is_device(sign):  # a tube is misplaced only where its own sentence puts it
-            yield beside
+            devices = (term for term in self.terms if self.vocabulary.is_device(term.key))
+            yield beside if len(list(devices)) == 1 else []
             return
         # In "pancreatitis with necrosis", one finding's name places the other.
         alike = (at for at in [*near, *elsewhere] if self.status[at] == self.status[head] != ABSENT)
@@ -95,7 +96,7 @@ class Placer:
 
     def _coordinated(self, clause: list[int], sites: list[str]) -> list[list[str]]:
         """Each site first in turn, for "liver and splenic lacerations"."""
-        core = [self.terms[at] for at in clause if self.terms[at].kind not in (*SIDES, "article")] if sites else []
+        core = [self.terms[at] for at in clause if self.terms[at].kind not in (*SIDES, "article", "the")] if sites else []
         for first, joint, second in zip(core, core[1:], core[2:], strict=False):
             if joint.kind in ("and", "or") and first.kind == second.kind == "site":
                 a, b = first.key, second.key

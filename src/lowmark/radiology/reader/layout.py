@@ -2,11 +2,16 @@
 
 import html
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
 
 from lowmark.core.text import fold, unaccented
 from lowmark.core.words import SentenceRules, sentences
+from lowmark.radiology.vocabulary import Vocabulary
 
 _TAG = re.compile(
     r"<(style|script|head|think)\b.{0,20000}?</\1>|</?([a-z][a-z0-9]*)\b[^<>]*>|<!(?:--.{0,2000}?--|\w[^<>]*)>",
@@ -20,7 +25,7 @@ _MARKS = re.compile(
 _LABEL = re.compile(r"(?:^|(?<=[.;] ))[ \t]*+((?:[^\W\d]+[ /-]){0,3}[^\W\d]+)(?:[ \t]*+(?::|\Z)| [-–] |   )")
 _OPENING_WORD = re.compile(r"^[ \t]*+(\w{5,12})[ \t]*+(?::|$)", re.MULTILINE)
 _SENTENCE_END = re.compile(
-    r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Z][a-z])"
+    r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Za-z]{2})"
     r"| [-–—]{1,2} (?=[A-Z])"
 )
 # Reports end sentences on "segment V." and "in Dec.", leave out the space after a stop, and part findings by dashes.
@@ -29,7 +34,11 @@ _CLINICAL = SentenceRules(_SENTENCE_END, content=re.compile(r"\S"))
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:no|or|and|of|the|with|without|is|are|in|a|for|to|de|do|da|ou|sem|com))[ \t]*$", re.I
 )
-_WRAP_WIDTH = 20
+_WRAP_WIDTH, _SHORTEST_MISSPELT = 20, 8
+# Transcribers and tokenisers write "a 1. 5 cm nodule". After other words, the 1 is a grade or an item's number.
+_SPLIT_DECIMAL = re.compile(
+    r"(\b(?:an?|the|is|to|of|by|x|about|approximately|measur\w+) )(\d{1,2}) ?\. (\d)(?= ?(?:[cm]m\b|x ))", re.I
+)
 
 
 class Sentence(NamedTuple):
@@ -50,19 +59,17 @@ def without_markup(text: str) -> str:
     if "<" in text:
         text = _TAG.sub(blank, text)
     text = _MARKS.sub(lambda match: " " * len(match[0]), text.replace("\r", " "))
+    text = _SPLIT_DECIMAL.sub(lambda match: match[1] + f"{match[2]}.{match[3]}".rjust(len(match[0]) - len(match[1])), text)
     # An entity is padded with a character that the reader drops, so that it does not split its word.
     return _ENTITY.sub(lambda match: html.unescape(match[0])[:1].ljust(len(match[0]), "\u00ad"), text)
 
 
-def sentences_of(text: str, sections: Mapping[str, str]) -> tuple[list[Sentence], list[str]]:
-    """The sentences of a text without markup, and the sections that it names, in order.
-
-    `sections` gives the section for each folded heading. Text under none is findings.
-    """
+def sentences_of(text: str, vocabulary: Vocabulary) -> tuple[list[Sentence], list[str]]:
+    """The sentences of a text without markup, and the sections that it names in order. By default it is findings."""
     parts: list[Sentence] = []
     named: list[str] = []
     section, heading, is_inline = "findings", None, False
-    has_findings = any(sections.get(match[1].lower()) == "findings" for match in _OPENING_WORD.finditer(text))
+    has_findings = any(_section(match[1], vocabulary) == "findings" for match in _OPENING_WORD.finditer(text))
     for start, end in _lines(text):
         line = text[start:end]
         if not line.strip():
@@ -72,7 +79,7 @@ def sentences_of(text: str, sections: Mapping[str, str]) -> tuple[list[Sentence]
             section = "findings"
         at, own = start, None
         for label in _LABEL.finditer(line.rstrip()):
-            if name := sections.get(unaccented(fold(label[1]))):
+            if name := _section(label[1], vocabulary, label[0].endswith(":")):
                 if label.start() and not label[0].endswith(":"):
                     continue
                 yield_to = start + label.start()
@@ -89,14 +96,26 @@ def sentences_of(text: str, sections: Mapping[str, str]) -> tuple[list[Sentence]
     return parts, named
 
 
+@lru_cache(maxsize=4096)
+def _section(label: str, vocabulary: Vocabulary, has_colon: bool = False) -> str | None:
+    """With its colon, a heading may be misspelt, or match a name such as `* history`."""
+    label = unaccented(fold(label))
+    names = [(name, section) for section, own in vocabulary.terms.sections.items() for name in own]
+    slips = len(label) >= _SHORTEST_MISSPELT
+    near = (section for name, section in names if fnmatchcase(label, name) or OSA.distance(label, name) <= slips)
+    return next((section for name, section in names if name == label), next(near, None) if has_colon else None)
+
+
 def _lines(text: str) -> Iterator[tuple[int, int]]:
     """Lines, with those that were only wrapped joined again. Dictation has no full stops, and a line to a finding."""
     start = at = 0
     is_prose = "." in text
+    # Where a text is all in one letter case, a line's length must tell what a capital would.
+    has_one_case = text.islower() or text.isupper()
     opens_with_a_capital = False
     for line in text.split("\n"):
         if at == start:
-            opens_with_a_capital = line.lstrip()[:1].isupper()
+            opens_with_a_capital = line.lstrip()[:1].isupper() or has_one_case
         at += len(line) + 1
         following, words = text[at : at + 40].partition("\n")[0], line.strip()
         is_unfinished = (
@@ -105,8 +124,11 @@ def _lines(text: str) -> Iterator[tuple[int, int]]:
             and words[-1:] not in ".:!?"
             and (" " in words or at - len(line) - 1 > start)
         )
-        in_capitals = words.isupper() and len(words) >= _WRAP_WIDTH and following.isupper() and ":" not in following
-        is_wrapped = is_unfinished and (following[:1].islower() or following[:1].isdigit() or in_capitals)
+        if has_one_case or (words.isupper() and following.isupper()):
+            goes_on = len(words) >= _WRAP_WIDTH and following[:1].isalnum() and ":" not in following
+        else:
+            goes_on = following[:1].islower() or following[:1].isdigit()
+        is_wrapped = is_unfinished and goes_on
         is_wrapped = is_wrapped or (following.lstrip()[:1].isalnum() and bool(_UNFINISHED.search(line[-12:])))
         if not is_wrapped or at > len(text):
             yield start, min(at - 1, len(text))

@@ -1,0 +1,80 @@
+"""How a report has changed a finding that it kept."""
+
+from collections.abc import Iterator, Sequence
+
+from lowmark.radiology.differences import Difference
+from lowmark.radiology.finding import SEVERITIES, Mention
+from lowmark.radiology.grounds import Text
+from lowmark.radiology.matching import Matcher, same_place, same_side
+from lowmark.radiology.pairing import Stated
+
+SAME_SIZE = 0.95
+_OPPOSED = ({"increased", "decreased"}, {"new", "decreased"}, {"new", "unchanged"}, {"increased", "unchanged"})
+
+
+def changes_to(
+    finding: Stated, partners: Sequence[Stated], source: Text, report: Text, matcher: Matcher
+) -> Iterator[Difference]:
+    mentions = [mention for partner in partners for mention in partner.mentions]
+    yield from _one_side_for_both(finding, partners, mentions)
+    if finding.lead.is_critical:
+        yield from _called_chronic(finding, mentions, source, report, matcher)
+    if finding.paired and not finding.lead.is_unread:
+        yield from _in_degree(finding, mentions)
+        yield from _in_course(finding, mentions, source)
+
+
+def _one_side_for_both(finding: Stated, partners: Sequence[Stated], mentions: Sequence[Mention]) -> Iterator[Difference]:
+    """Or both for one."""
+    lead, sides = finding.lead, {mention.side for mention in mentions}
+    own_sides = {each.lead.side for partner in partners for each in partner.partners}
+    is_halved = lead.side == "bilateral" and sides in ({"left"}, {"right"})
+    is_doubled = own_sides == {finding.side} != {"bilateral"} and all("both" in m.marks for m in mentions)
+    if is_halved or (is_doubled and finding.side):
+        is_sure = finding.is_sure and (is_doubled or "both" in lead.marks)
+        yield Difference("wrong_side", "critical" if lead.is_critical else "minor", lead, mentions, is_sure)
+
+
+def _called_chronic(
+    finding: Stated, mentions: Sequence[Mention], source: Text, report: Text, matcher: Matcher
+) -> Iterator[Difference]:
+    def is_of_it(m: Mention) -> bool:
+        return matcher.is_same(m, finding.lead) and same_side(m, finding.lead) and same_place(m, finding.lead)
+
+    said = [*mentions, *filter(is_of_it, report.past)]
+    old = [mention for mention in said if mention.is_old]
+    if not old or any(mention.is_recent for mention in said):
+        return
+    if not any(m.is_old and is_of_it(m) and not m.is_denied for m in source.mentions if m.concept != "normal"):
+        is_acute = any(mention.is_recent for mention in finding.mentions)
+        is_sure = finding.is_sure and is_acute and any(mention.is_sure for mention in old)
+        yield Difference("called_chronic", "critical", finding.lead, old, is_sure)
+
+
+def _in_degree(finding: Stated, mentions: Sequence[Mention]) -> Iterator[Difference]:
+    lead = finding.lead
+    steps = [
+        abs(SEVERITIES.index(own) - SEVERITIES.index(mention.severity))
+        for own in finding.each("severity")
+        for mention in mentions
+        if mention.severity
+    ]
+    if step := min(steps, default=0):
+        yield Difference("altered", "significant" if step > 1 and lead.urgency != "minor" else "minor", lead, mentions)
+    elif not {mention.status for mention in finding.mentions} & {mention.status for mention in mentions}:
+        yield Difference("altered", "slight", lead, mentions)
+    sized = [mention for mention in mentions if mention.size_mm]
+    ratios = [min(own, size) / max(own, size) for own in finding.each("size_mm") for m in sized if (size := m.size_mm)]
+    if max(ratios, default=1) < SAME_SIZE:
+        yield Difference("measurement_changed", "minor", lead, sized)
+
+
+def _in_course(finding: Stated, mentions: Sequence[Mention], source: Text) -> Iterator[Difference]:
+    own, stated = set(finding.each("change")), {mention.change for mention in mentions if mention.change}
+    if own and stated and not own & stated:
+        is_reversed = all({a, b} in _OPPOSED for a in own for b in stated) and finding.lead.urgency != "minor"
+        yield Difference("course_changed", "significant" if is_reversed else "slight", finding.lead, mentions)
+    elif stated and not any(mention.change for mention in source.mentions):
+        yield Difference("course_changed", "slight", finding.lead, mentions)
+    elif own and not stated:
+        yield Difference("course_dropped", "slight", finding.lead, mentions)

@@ -1,0 +1,67 @@
+"""A report that denies what it states, or that is normal for an abnormal study."""
+
+from collections.abc import Iterator, Sequence
+
+from lowmark.radiology.differences import Difference
+from lowmark.radiology.finding import PRESENT, Mention
+from lowmark.radiology.grounds import Text
+from lowmark.radiology.matching import Matcher, same_place, same_side
+from lowmark.radiology.pairing import Stated
+
+
+def contradictions_in(
+    report: Text, source: Text, known: Sequence[Difference], matcher: Matcher
+) -> Iterator[Difference]:
+    reported = {difference.finding.concept for difference in known if difference.is_veto}
+    for finding in report.findings:
+        lead = finding.lead
+        if lead.urgency == "minor" or lead.is_unread or lead.concept in reported:
+            continue
+        pairs = [(m, denial) for m in finding.mentions for denial in report.denials_of(m, source)]
+        if pairs := [(m, denial) for m, denial in pairs if _contradicts(denial, m, report, matcher)]:
+            reported.add(lead.concept)
+            sure = [(m, denial) for m, denial in pairs if m.is_sure and _is_flat(denial, m)]
+            if sure or lead.is_critical:
+                yield Difference("contradiction", "critical", None, (sure or pairs)[0], bool(sure))
+
+
+def _is_flat(denial: Mention, finding: Mention) -> bool:
+    """Whether nothing limits the denial to a part, or to a kind that the reader does not know."""
+    is_limited = denial.words or "part" in denial.marks or (denial.places and not finding.places)
+    return denial.is_sure and not is_limited and (denial.is_blanket or finding.concept == denial.concept or finding.sign == denial.sign)
+
+
+def _contradicts(denial: Mention, finding: Mention, report: Text, matcher: Matcher) -> bool:
+    is_exact = (denial.concept, denial.sign) == (finding.concept, finding.sign) and finding.status == PRESENT
+    beside = [m for each in report.findings for m in each.mentions if m.section == denial.section and not m.is_unread]
+    # A section that names the finding itself does not deny it by what else it says, unless in the very same terms.
+    alike = (m for m in beside if same_side(m, finding) and same_place(m, finding))
+    if any(matcher.is_same(m, finding) or matcher.entails(m, finding) for m in alike):
+        is_alike = denial.side in (finding.side, None) and denial.sites == finding.sites and not denial.is_recent
+        is_plain = "own_side" in denial.marks or denial.section == "impression"
+        return is_exact and is_alike and is_plain and finding.is_critical and _is_flat(denial, finding)
+    if not finding.is_critical:
+        is_plain = denial.marks.isdisjoint(("acute", "other")) and not finding.is_old and finding.status == PRESENT
+        return is_plain and (is_exact or (matcher.is_normal_study(denial) and not beside))
+    if not denial.is_blanket:
+        return True
+    if denial.section == "impression":
+        return not (matcher.is_broad(denial) and any(mention.is_critical for mention in beside))
+    is_described = any(denial.section in each.each("section") for each in report.everything)
+    return not is_described and not matcher.is_broad(denial) and not denial.words and "own_side" not in denial.marks
+
+
+def normal_for_abnormal(report: Text, source: Text, omitted: Sequence[Stated], matcher: Matcher) -> Iterator[Difference]:
+    """The report keeps none of the findings that matter, and calls the study or their places normal.
+
+    What else it states makes no difference, or an invented finding would lift the veto.
+    """
+    grave = [each for each in source.findings if each.lead.urgency != "minor" and not each.lead.is_unread]
+    if not grave or any(each not in omitted for each in grave):
+        return
+    claims = [m for m in report.denials if matcher.is_normal_study(m) or (m.is_blanket and matcher.is_broad(m) and m.is_denied)]
+    claims = [claim for claim in claims if "other" not in claim.marks and not source.says(claim)]
+    for finding in (each for each in grave if each.is_sure and not each.lead.is_old and not each.lead.is_critical):
+        if denials := claims or report.denials_of(finding.lead, source):
+            yield Difference("normal_report", "critical", finding.lead, denials)
+            return

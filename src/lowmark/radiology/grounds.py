@@ -1,0 +1,169 @@
+"""What one text has that could stand for a finding which only the other names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from lowmark.radiology.finding import HISTORICAL, HYPOTHETICAL, NORMAL, Mention
+from lowmark.radiology.matching import Matcher, abbreviates, same_place, same_side
+from lowmark.radiology.pairing import Stated, distinct, findings_in
+from lowmark.radiology.reader.reading import Reading
+
+_STEM = 5
+
+
+class Support(IntEnum):
+    NONE = 0
+    HINTED = 1
+    """It may be there in other words. That is no veto, and no pass."""
+    DESCRIBED = 2
+
+
+class Text:
+    """A source or a report, as the comparison sees it. `everything` has the signs that mean nothing alone, too."""
+
+    def __init__(self, reading: Reading, more: Sequence[Mention], matcher: Matcher, is_source: bool) -> None:
+        self.reading, self.mentions, self._is, self.is_source = reading, [*reading.mentions, *more], matcher, is_source
+        self.everything = findings_in(self.mentions, matcher)
+        self.findings = [each for each in self.everything if each.lead.urgency != "none"]
+        body = [m for m in self.mentions if m.is_in_body and m.status != HYPOTHETICAL]
+        self.denials = distinct(m for m in body if m.is_denied != (m.concept == NORMAL))
+        self.past = distinct(m for m in body if m.status == HISTORICAL and m.concept != NORMAL)
+
+    def denials_of(self, finding: Mention, own: "Text") -> list[Mention]:
+        """What the finding's `own` text says too, this one may repeat, even where the two sit ill together."""
+        return [denial for denial in self.denials if self._is.denies(denial, finding) and not own.says(denial)]
+
+    def says(self, mention: Mention) -> bool:
+        return (mention.concept, mention.status, mention.sites, mention.side) in self._said
+
+    def looks_abnormal(self, finding: Stated) -> bool:
+        """Of a clause that was not read: whether it is put as findings are, and not as remarks or gibberish."""
+        for m in finding.mentions:
+            is_placed, is_graded = "own_site" in m.marks, bool(m.size_mm or m.severity or m.is_recent)
+            if "disease" in m.marks or (is_placed + is_graded + ("own_side" in m.marks) > (not self.is_source)):
+                return True
+        return False
+
+    def has_words_of(self, mention: Mention) -> bool:
+        return bool(mention.words) and 2 * sum(w[:_STEM] in self._stems for w in mention.words) >= len(mention.words)
+
+    @cached_property
+    def with_unread_words(self) -> list[Mention]:
+        return [mention for finding in self.everything for mention in finding.mentions if mention.words]
+
+    @cached_property
+    def unaccounted(self) -> set[Mention]:
+        return {mention for finding in self.everything if not finding.partners for mention in finding.mentions}
+
+    @cached_property
+    def _said(self) -> set[tuple[object, ...]]:
+        return {(m.concept, m.status, m.sites, m.side) for m in self.mentions}
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        """Of the words of its findings and impression, outside denials."""
+        denied = {at for m in self.mentions if m.is_denied for at in range(m.start, m.end)}
+        own = (self.reading.plain[term.start : term.end] for term in self.reading.terms if term.start not in denied)
+        return {word[:_STEM] for word in re.findall(r"[^\W\d]+", " ".join(own).lower())}
+
+    @cached_property
+    def kept_sentences(self) -> dict[tuple[int, int], list[Stated]]:
+        """The sentences that hold a finding which the other text has too."""
+        sentences: dict[tuple[int, int], list[Stated]] = {}
+        for finding in (each for each in self.findings if each.partners and not each.lead.is_unread):
+            for mention in finding.mentions:
+                sentences.setdefault(mention.sentence, []).append(finding)
+        return sentences
+
+
+@dataclass
+class Grounds:
+    """Looks in `text` on behalf of the findings of `own`."""
+
+    text: Text
+    own: Text
+    matcher: Matcher
+
+    def for_(self, finding: Stated) -> Support:
+        ways = self._for_unread(finding) if finding.lead.is_unread else self._for_known(finding)
+        return max(ways, default=Support.NONE)
+
+    def _for_known(self, finding: Stated) -> Iterator[Support]:
+        lead, matcher = finding.lead, self.matcher
+        for other in (each for each in self.text.everything if same_side(each.lead, lead)):
+            if matcher.entails(other.lead, lead) or (other.lead.is_critical and matcher.is_sign_of(lead, other.lead)):
+                yield Support.DESCRIBED
+            elif matcher.supports(other.lead, lead):
+                is_diagnosis = lead.is_critical and not other.lead.is_critical
+                yield Support.HINTED if is_diagnosis else Support.DESCRIBED
+            elif lead.is_critical and not other.lead.is_unread:
+                yield self._as_rewording(other, lead)
+        yield from (self._as_detail(mention, kept) for mention in finding.mentions for kept in self._beside(mention))
+        if lead.is_critical and self._is_in_unread_words(finding):
+            yield Support.HINTED
+
+    def _as_rewording(self, other: Stated, finding: Mention) -> Support:
+        a, matcher = other.lead, self.matcher
+        if a.is_critical and matcher.share_an_organ(a, finding):
+            # "Tumor" says no more than "carcinoma" does. A rupture and a laceration of one organ may be one injury.
+            if matcher.is_covered_by(finding, a) and matcher.share_a_site(a, finding) and same_place(a, finding):
+                return Support.DESCRIBED
+            if matcher.is_by_site(finding):
+                return Support.HINTED
+        return Support.HINTED if not other.partners and self._may_be(other, finding) else Support.NONE
+
+    def _may_be(self, other: Stated, finding: Mention) -> bool:
+        """Another wording of it: the same sign elsewhere, or a description at its place. An effusion is not one."""
+        a, matcher = other.lead, self.matcher
+        if a.sign == finding.sign or matcher.is_kind(a, finding) or matcher.is_kind(finding, a):
+            return matcher.are_neighbours(a, finding)
+        return matcher.describes(a) and "own_site" in a.marks and matcher.share_an_organ(a, finding)
+
+    def _is_in_unread_words(self, finding: Stated) -> bool:
+        """Words that the finding's own text does not use. A report's must name its place, or gibberish would do."""
+        for other in self.text.with_unread_words:
+            if any(abbreviates(other, mention) for mention in finding.mentions):
+                return True
+            is_placed = "own_site" in other.marks and self.matcher.share_a_site(other, finding.lead)
+            is_loose = self.text.is_source and "own_site" not in other.marks
+            is_free = other in self.text.unaccounted and same_side(other, finding.lead)
+            if (is_placed or is_loose) and is_free and not self.own.has_words_of(other):
+                return True
+        return False
+
+    def _beside(self, mention: Mention) -> list[Stated]:
+        return self.own.kept_sentences.get(mention.sentence, [])
+
+    def _as_detail(self, mention: Mention, kept: Stated) -> Support:
+        """A word in the sentence of a finding that both texts have may only describe that one, or interpret it."""
+        matcher, lead = self.matcher, kept.lead
+        if not matcher.are_neighbours(lead, mention) or not same_side(lead, mention):
+            return Support.NONE
+        if not mention.is_critical:
+            is_reading = "meaning" in mention.marks and matcher.share_a_site(lead, mention)
+            is_sign = lead.is_critical and matcher.is_generic(mention)
+            return Support.DESCRIBED if is_reading or is_sign else Support.NONE
+        if lead.is_critical and (not mention.is_sure or matcher.share_a_root(lead, mention)):
+            return Support.DESCRIBED
+        is_reading = "meaning" in mention.marks and matcher.share_a_site(lead, mention) and matcher.is_generic(lead)
+        is_in_its_clause = lead.is_critical and any(each.start == mention.start for each in kept.mentions)
+        return Support.HINTED if is_reading or is_in_its_clause else Support.NONE
+
+    def _for_unread(self, finding: Stated) -> Iterator[Support]:
+        """The other text has its words or its size, or a finding at its place that is not accounted for."""
+        lead, matcher = finding.lead, self.matcher
+        is_named = any("disease" in mention.marks for mention in finding.mentions)
+        is_beside = not is_named and any(self._beside(mention) for mention in finding.mentions)
+        has_its_size = any(term.kind == "size" and float(term.key) == lead.size_mm for term in self.text.reading.terms)
+        is_spelt_out = any(abbreviates(lead, other) for other in self.text.mentions if not other.is_denied)
+        if is_beside or has_its_size or is_spelt_out or self.text.has_words_of(lead):
+            yield Support.DESCRIBED
+        for other in (each for each in self.text.everything if same_side(each.lead, lead)):
+            # A report spells out what a critical finding looks like, where its source only names it.
+            is_open = not other.partners or (self.text.is_source and other.lead.is_critical and not is_named)
+            if is_open and (matcher.share_an_organ(other.lead, lead) or abbreviates(other.lead, lead)):
+                yield Support.DESCRIBED
+        yield Support.HINTED if not lead.is_critical else Support.NONE

@@ -1,0 +1,1 @@
+"""Text in, findings out. `reading` runs the stages: layout, tokens, scope, clauses, mentions and attributes."""
