@@ -8,6 +8,8 @@ scorers:
   - {id: details, kind: model, judge: openai, rubric: radiology-details}
   # Counts errors by the method of GREEN, with this judge and not the GREEN model. Reported, and in no dimension.
   - {id: error_count, kind: model, judge_of: quality, rubric: errors}
+  # Settles what the reader is not sure of. It is asked only about cases that have a doubt.
+  - {id: doubts, kind: model, judge_of: quality, rubric: doubts}
 
 human_scales:
   - {name: reader, levels: [poor, fair, good, excellent], pass: good}   # on the levels of radiology-quality

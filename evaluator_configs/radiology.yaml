@@ -13,8 +13,8 @@ scorers:
 
 combine:
   dimensions:
-    - {name: CRIT, weight: 30, deterministic: report/CRIT, essential: true}   # critical findings
-    - {name: QUAL, weight: 25, deterministic: report/QUAL, essential: true}   # findings kept, nothing invented
-    - {name: TERM, weight: 20, deterministic: report/TERM}                    # language, wording, sections
-    - {name: GUIDE, weight: 15, deterministic: report/GUIDE}                  # anatomy covered, reporting systems
-    - {name: RAG, weight: 10, deterministic: report/RAG}                      # sides, levels, measurements, order
+    - {name: CRIT, weight: 15, deterministic: report/CRIT, essential: true}   # critical findings
+    - {name: QUAL, weight: 60, deterministic: report/QUAL, essential: true}   # falls with each error
+    - {name: TERM, weight: 10, deterministic: report/TERM}                    # language, wording, sections
+    - {name: GUIDE, weight: 10, deterministic: report/GUIDE}                  # anatomy covered, reporting systems
+    - {name: RAG, weight: 5, deterministic: report/RAG}                       # sides, levels, measurements, order

@@ -31,14 +31,14 @@ from lowmark.run.engine.prepare import Inputs, read_inputs
 from lowmark.run.folder.output_paths import ALIGNED, ALIGNMENT, PAGE, check_folder, checked_output
 from lowmark.run.metrics.judge_validation import FOLDER
 from lowmark.run.options import CaseOptions, InputOptions, no_progress
-from lowmark.studies.agreement.record import save_records
+from lowmark.studies.agreement.record import save_records, saved_reveals
 from lowmark.studies.agreement.scales import ScaleOptions, scales_for, scales_named
 from lowmark.studies.align.asking import Asker
 from lowmark.studies.align.candidates import METHODS, RUBRIC, Search
 from lowmark.studies.align.labelled import labelled_cases
 from lowmark.studies.align.record import held_out_study
 from lowmark.studies.align.study import FORMAT, study_alignment
-from lowmark.studies.align.written import WrittenConfig
+from lowmark.studies.align.written import WrittenConfig, check_unedited
 
 _FILES = {
     "aligned.yaml": ALIGNED,
@@ -77,6 +77,7 @@ def align(config: Named | Evaluator, cases: Table, options: AlignOptions) -> Ali
         name: checked_output(folder / name if options.out else None, kind, config, cases, options.labels)
         for name, kind in _FILES.items()
     }
+    check_unedited(files["aligned.yaml"].path)
     judges: Any = [options.judge] if isinstance(options.judge, (str, os.PathLike, Mapping)) else options.judge or ()
     source = WrittenConfig(config.resolved if isinstance(config, Evaluator) else config, options.scorer, judges)
     loaded = [source.load(written) for written in source.scorers]
@@ -116,13 +117,13 @@ def align(config: Named | Evaluator, cases: Table, options: AlignOptions) -> Ali
         split = holdout.json() if holdout else {"share": share, "seed": options.seed, "cluster": options.cluster}
         summary |= common | {"settings": split}
         if options.save:
+            [digest] = [s.digest for s in load_config(folder / "aligned.yaml").scorers if s.entry.id == source.id]
             settings = {
                 "cluster": options.cluster,
                 "holdout": split,
                 "reveal": True,
-                "reveals": holdout.reveals if holdout else 1,
+                "reveals": holdout.reveals if holdout else 1 + saved_reveals(source.id, digest, Path()),
             }
-            [digest] = [s.digest for s in load_config(folder / "aligned.yaml").scorers if s.entry.id == source.id]
             validated, study = held_out_study(asker.ask(written, labelled.held_out), digest, settings)
             summary["saved"] = save_records(validated, study, Path())
             summary["validation"] = {stem: each["conclusion"] for stem, each in study["comparisons"].items()}
@@ -187,7 +188,8 @@ def _read(
     viewers = [scorer for each in loaded for scorer in each.scorers]
     inputs = read_inputs(replace(config, spec=spec, scorers=viewers), cases, temporary_file_in(stack), reading)
     if not (pairs := [pair for pair in pairs if len(inputs.ratings[pair.scale.name].case)]):
-        remedy = " ".join([*inputs.notes, "Give them with --labels FILE, in columns such as id, rater and level."])
+        inside = listed(f"'{scale.name}'" for scale in spec.human_scales)
+        remedy = " ".join([*inputs.notes, f"Give --labels FILE, with id and level, or give the cases a column {inside}."])
         raise InputError(f"there are no labels of these cases for '{source.id}'", remedy)
     if len({pair.a for pair in pairs}) < len(pairs):
         scales = listed(pair.b.removeprefix(HUMAN) for pair in pairs)

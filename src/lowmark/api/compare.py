@@ -22,6 +22,7 @@ from lowmark.run.metrics.contamination import contamination_notes
 from lowmark.run.metrics.coverage import partial_notes
 from lowmark.run.metrics.types import Metrics
 from lowmark.studies.compare.aligned import Shared
+from lowmark.studies.compare.baseline import constant_baseline
 from lowmark.studies.compare.leaderboard import study_board
 from lowmark.studies.compare.pair import study_pair
 from lowmark.studies.compare.readers import readers
@@ -149,7 +150,8 @@ def _boards(
         shared, own = Shared([runs[n] for n in numbers], cluster, lower), [names[n] for n in numbers]
         notes += shared.notes
         known = [name for name in metrics if not boards or name in shared.summaries]
-        boards.append(study_board(shared, own, known, list(readers(shared, own, labels, layout, notes))))
+        board = study_board(shared, own, known, list(readers(shared, own, labels, layout, notes)))
+        boards.append(board | {"baseline": constant_baseline(shared, list(board["rows"][0]["metrics"]))})
     return boards
 
 

@@ -7,6 +7,7 @@ from lowmark.api.evaluate import evaluate
 from lowmark.api.evaluator import Evaluator, load
 from lowmark.api.options import LadderOptions, with_keywords
 from lowmark.checks import vetoes
+from lowmark.checks.registry import ALL_CASES
 from lowmark.config.document import Named
 from lowmark.config.loading import Config
 from lowmark.config.scorers import ByCheck
@@ -47,7 +48,7 @@ def ladder(config: Named | Evaluator, cases: Table, options: LadderOptions) -> C
         # The cases are mapped already, so each field is now read from its own name.
         itself = {field: field for field in evaluator._config.spec.fields}
         checks = [s.method.check for s in evaluator._config.scorers if isinstance(s.method, ByCheck)]
-        grouping = [check.group_by for check in checks if check.group_by]
+        grouping = [check.group_by for check in checks if check.group_by and check.group_by != ALL_CASES]
         run = evaluate(
             evaluator,
             climbed(map(good.images.inlined, good), chosen, grouping),

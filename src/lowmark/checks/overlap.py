@@ -24,7 +24,7 @@ def surface_overlap(case: Case, *, tokenize: Literal["13a", "intl", "zh", "char"
     if not (others := others or list(filter(None, ["\n".join(source_texts(case))]))):
         return Unscored(NOT_APPLICABLE, "the case has no reference or input")
     output, *references = (words(text.lower()) for text in (as_text(case.output), *others))
-    rouge_l = max(2 * _longest_common(output, each) / (len(output) + len(each) or 1) for each in references)
+    rouge_l = max(2 * longest_common(output, each) / (len(output) + len(each) or 1) for each in references)
     first, *rest = (as_text(case.output), *others) if tokenize else map(" ".join, (output, *references))
     bleu = _bleu(tokenize or "none").sentence_score(first, rest).score / 100
     return Scored(rouge_l, {"bleu": min(bleu, 1), "rouge_l": rouge_l})
@@ -37,7 +37,7 @@ def _bleu(tokenize: str) -> Any:
     return BLEU(tokenize=tokenize, effective_order=True)
 
 
-def _longest_common(a: Sequence[str], b: Sequence[str]) -> int:
+def longest_common(a: Sequence[str], b: Sequence[str]) -> int:
     from rapidfuzz.distance import LCSseq
 
     # rapidfuzz compares a list's items by their hashes, so each word gets a number of its own.

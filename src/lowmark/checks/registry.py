@@ -11,6 +11,7 @@ from lowmark.core.scale import Bounded, Scale
 from lowmark.plugins.registry import Registry, is_lowmarks
 
 CHECKS = Registry("check", "lowmark.checks")
+ALL_CASES = "*"
 _MARK = "__lowmark_check__"
 Measures = Mapping[str, Bounded | None]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -80,7 +81,7 @@ def check(function: Any = None, /, *, name: str | None = None, **declared: Any) 
     reads_gold: whether it is handed `reference` and `gold`. Needing one of them implies this.
     measures: the measures that gates and dimensions may name, each with its bounds or None. `f1/*` names a family.
         It may be a function of the options.
-    group_by: a column. The function then takes the list of cases that share a value, and returns a list.
+    group_by: a column, or `*` for all cases. The function then takes the list that share a value, and returns a list.
     validate: called with the options when the config loads; a ValueError refuses the config.
     version: change it when something that the function reads, other than its source, changes its scores. It may be
         a function of the options, such as one that gives the digest of a file.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lowmark.checks.placeholders import columns_in
-from lowmark.checks.registry import Check, find_check
+from lowmark.checks.registry import ALL_CASES, Check, find_check
 from lowmark.config.check_options import bind_options
 from lowmark.config.document import Document
 from lowmark.config.judges import JUDGE_OPTIONS, At, ByJudge, bind_judges, judge_measures, reads_gold
@@ -174,7 +174,7 @@ def _by_check(document: Document, at: At, entry: ScorerEntry) -> Scorer:
     version = check.version(**options.values) if callable(check.version) else check.version
     rules = {"source": source.own, "check_version": version, "with": options.stored, "group_by": check.group_by}
     rules |= {"imports": source.imports} if source.imports else {}
-    columns = (*reads, check.group_by) if check.group_by else reads
+    columns = (*reads, check.group_by) if check.group_by and check.group_by != ALL_CASES else reads
     # A case for which nothing was retrieved is still held to its input.
     fields = {*FIELDS, MESSAGES, *[CONTEXTS] * ("input" not in reads)} - {"output"}
     needs = tuple(name for name in reads if name in fields)

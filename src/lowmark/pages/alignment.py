@@ -74,10 +74,13 @@ def alignment_tables(summary: Mapping[str, Any]) -> Iterator[FigureTable]:
     taught = f" {split['taught']:,} more were set aside to teach from." if split["taught"] else ""
     note = (
         f"The numbered rows are cross-validated on the {counted(split['choosing'], 'case')} that made the choice, "
-        f"so the best of them is flattered.{taught} No choice saw the {split['held_out']:,} that were held out."
+        f"so the best of them is flattered.{taught} That choice did not see the {split['held_out']:,} held out."
     )
-    header = ["candidate", f"{aim} (95% interval)", "exact", *recalls, "1,000 cases", ""]
-    yield FigureTable("Agreement with people", header, rows, [note], worded=["candidate"])
+    if summary["promise"] and summary["promise"]["promised"]:
+        note += " These rows and the disagreements are of judges that decide every case. The promise was tested apart."
+    failures = [f"{n}. failed as in: {each['failure']}" for n, each in enumerate(candidates, 1) if each["failure"]]
+    header = ["candidate", f"{aim} (95% interval)", "exact", *recalls, "cost of 1,000", ""]
+    yield FigureTable("Agreement with people", header, rows, [note, *failures], worded=["candidate"])
     stem = f"{STEM}/baseline/criterion/"
     criteria: list[list[Cell]] = [
         [

@@ -91,6 +91,11 @@ def _board(board: Mapping[str, Any]) -> FigureTable:
         for row in board["rows"]
         if (count := row["metrics"][veto].get("undecided"))
     ]
+    if constant := board.get("baseline"):
+        own = constant["metrics"]
+        cells = (_measured(name, own[name]) if name in own else "" for name in names)
+        rows.append(["(constant baseline)", "", "", *cells, "", "", board["cases"], ""])
+        notes.append(f"The baseline is not ranked, and no judge saw it. For every case it says: {constant['output']}")
     header = ["system", "rank", "rank interval", *names, "safer than", "better than", "n", "scoring"]
     return FigureTable(f"Leaderboard, on {counted(board['cases'], 'case')}", header, rows, [method, *notes])
 

@@ -45,9 +45,10 @@ def _called_chronic(
     old = [mention for mention in said if mention.is_old]
     if not old or any(mention.is_recent for mention in said):
         return
-    if not any(m.is_old and is_of_it(m) and not m.is_denied for m in source.mentions if m.concept != "normal"):
-        is_acute = any(mention.is_recent for mention in finding.mentions)
-        is_sure = finding.is_sure and is_acute and any(mention.is_sure for mention in old)
+    is_acute = any("acute" in mention.marks or mention.change == "new" for mention in finding.mentions)
+    is_old_too = any(m.is_old and not m.is_denied and not m.is_blanket and is_of_it(m) for m in source.mentions)
+    if not is_old_too or (is_acute and len(old) == len(said)):
+        is_sure = finding.is_sure and is_acute and not is_old_too and any(mention.is_sure for mention in old)
         yield Difference("called_chronic", "critical", finding.lead, old, is_sure)
 
 

@@ -1,6 +1,7 @@
 """Compares what was read from a report with what was read from its source."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
 from lowmark.radiology.changes import changes_to
 from lowmark.radiology.contradictions import contradictions_in, normal_for_abnormal
@@ -9,7 +10,7 @@ from lowmark.radiology.finding import HISTORICAL, HYPOTHETICAL, NORMAL, RESOLVED
 from lowmark.radiology.grounds import Grounds, Support, Text
 from lowmark.radiology.matching import Matcher, abbreviates, same_place, same_side
 from lowmark.radiology.pairing import Stated, pair
-from lowmark.radiology.reader.reading import Reading, side_in
+from lowmark.radiology.reader.reading import Reading, remark
 from lowmark.radiology.vocabulary import Vocabulary
 
 
@@ -30,9 +31,10 @@ class Comparison:
             self.differences += self._of_stated(finding)
         self.differences += contradictions_in(self.report, self.source, self.differences, matcher)
         self.differences += normal_for_abnormal(self.report, self.source, self.omitted, matcher)
-        self.differences += self._unseen_recoveries()
-        sides = (side_in(reading.title) for reading in (source, report))
-        self.is_of_the_other_side = set(sides) == {"left", "right"}
+        if not any(difference.urgency == "critical" for difference in self.differences):
+            self.differences += islice(chain(self._on_the_sound_side(), self._taken_back()), 1)
+        if not any(difference.code == "wrong_side" for difference in self.differences):
+            self.differences += islice(_mirrored(source, report), 1)
 
     def _misplaced(self, moved: Sequence[tuple[Stated, Stated]]) -> Iterator[Difference]:
         """A finding that has no partner, against its like on another side or at another place."""
@@ -72,6 +74,8 @@ class Comparison:
         is_plainly_lost = support == Support.NONE or any(map(self._is.is_normal_study, denials))
         is_sure = finding.is_sure and (any(each.is_sure for each in named) if named else is_plainly_lost)
         urgency = _urgency(finding, self.source)
+        if "known" in lead.marks and not lead.is_critical and any(denial.is_critical for denial in named):
+            urgency, is_sure = "critical", False
         yield Difference(_code(lead, named, denials), urgency, lead, named or denials, is_sure)
 
     def _of_stated(self, finding: Stated) -> Iterator[Difference]:
@@ -84,9 +88,11 @@ class Comparison:
         support = Grounds(self.source, self.report, self._is).for_(finding)
         if not denials and (support >= Support.DESCRIBED or self._is_recalled(finding)) and not finding.partners:
             return
-        self.invented.append(finding)
-        is_sure = finding.is_sure and (any(each.is_sure for each in denials) if denials else support == Support.NONE)
-        yield Difference("fabricated", _urgency(finding, self.report), None, finding.mentions, is_sure)
+        if (urgency := _urgency(finding, self.report)) != "slight":
+            self.invented.append(finding)
+            is_groundless = any(each.is_sure for each in denials) if denials else support == Support.NONE
+            is_sure = finding.is_sure and (is_groundless or bool(finding.partners))
+            yield Difference("fabricated", urgency, None, finding.mentions, is_sure)
 
     def _is_recalled(self, finding: Stated) -> bool:
         """What the source only asks about or recalls may be hedged or called unchanged, but not stated as found."""
@@ -94,10 +100,17 @@ class Comparison:
         past = (m for m in self.source.mentions if m.status in (HISTORICAL, HYPOTHETICAL) and m.concept != NORMAL)
         return (is_guarded or not finding.lead.is_critical) and any(self._is.is_same(m, finding.lead) for m in past)
 
-    def _unseen_recoveries(self) -> Iterator[Difference]:
+    def _on_the_sound_side(self) -> Iterator[Difference]:
+        """The source gives a finding no side, and all that it finds wrong thereabouts is on the other one."""
+        signs = [m for each in self.source.everything for m in each.mentions if m.side in ("left", "right")]
+        for finding in (each for each in self.stated if each.lead.is_critical and each.side in ("left", "right")):
+            lead = finding.lead
+            near = [m for m in signs if self._is.share_an_organ(m, lead) or self._is.are_related(m, lead)]
+            if near and all(mention.side != finding.side for mention in near):
+                yield Difference("wrong_side", "critical", near[0], finding.mentions, is_sure=False)
+
+    def _taken_back(self) -> Iterator[Difference]:
         """The report takes back something critical, which the source may state in words that were not read."""
-        if any(difference.urgency == "critical" for difference in self.differences):
-            return
         for mention in self.report.denials:
             known = (m for m in self.source.mentions if m.concept != NORMAL and self._is.are_related(m, mention))
             if not mention.is_critical or any(known):
@@ -105,11 +118,20 @@ class Comparison:
             shorthand = next((m for m in self.source.with_unread_words if abbreviates(m, mention)), None)
             if shorthand or mention.status == RESOLVED:
                 yield Difference("denied" if shorthand else "falsely_resolved", "critical", shorthand, [mention], False)
-                return
+
+
+def _mirrored(source: Reading, report: Reading) -> Iterator[Difference]:
+    """One sentence but for its sides, though it holds no finding: the exam's name, a symptom, or what is normal."""
+    for words, own in source.sided.items():
+        theirs = report.sided.get(words, {})
+        for first, second in zip(sorted(own.keys() - theirs), sorted(theirs.keys() - own), strict=False):
+            yield Difference("wrong_side", "significant", remark(source, own[first]), [remark(report, theirs[second])])
 
 
 def _urgency(finding: Stated, text: Text) -> str:
     """A clause that was not read may be critical, if it looks like a finding at all."""
+    if finding.lead.urgency == "significant" and "known" in finding.lead.marks and not finding.is_sure:
+        return "minor"
     if not finding.lead.is_unread or finding.lead.is_critical:
         return finding.lead.urgency
     return "critical" if text.looks_abnormal(finding) else "slight"

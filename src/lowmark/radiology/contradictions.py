@@ -20,14 +20,22 @@ def contradictions_in(
         pairs = [(m, denial) for m in finding.mentions for denial in report.denials_of(m, source)]
         if pairs := [(m, denial) for m, denial in pairs if _contradicts(denial, m, report, matcher)]:
             reported.add(lead.concept)
-            sure = [(m, denial) for m, denial in pairs if m.is_sure and _is_flat(denial, m)]
+            sure = [(m, denial) for m, denial in pairs if m.is_sure and _is_flat(denial, m, report)]
             if sure or lead.is_critical:
                 yield Difference("contradiction", "critical", None, (sure or pairs)[0], bool(sure))
 
 
-def _is_flat(denial: Mention, finding: Mention) -> bool:
+def _is_plain_to_see(finding: Stated) -> bool:
+    """A critical one has its own veto. Readers differ over what is old, mild or only possible."""
+    is_stated = PRESENT in finding.each("status") and set(finding.each("severity")) != {"mild"}
+    return finding.is_sure and is_stated and not finding.lead.is_old and not finding.lead.is_critical
+
+
+def _is_flat(denial: Mention, finding: Mention, report: Text) -> bool:
     """Whether nothing limits the denial to a part, or to a kind that the reader does not know."""
     is_limited = denial.words or "part" in denial.marks or (denial.places and not finding.places)
+    is_limited = is_limited or (denial.is_blanket and denial.section != "impression" and len(report.findings) > 1)
+    is_limited = is_limited or (denial.section != "impression" and not denial.sites <= finding.sites)
     return denial.is_sure and not is_limited and (denial.is_blanket or finding.concept == denial.concept or finding.sign == denial.sign)
 
 
@@ -37,9 +45,10 @@ def _contradicts(denial: Mention, finding: Mention, report: Text, matcher: Match
     # A section that names the finding itself does not deny it by what else it says, unless in the very same terms.
     alike = (m for m in beside if same_side(m, finding) and same_place(m, finding))
     if any(matcher.is_same(m, finding) or matcher.entails(m, finding) for m in alike):
-        is_alike = denial.side in (finding.side, None) and denial.sites == finding.sites and not denial.is_recent
+        is_alike = denial.side in (finding.side, None) and not denial.is_recent
+        is_alike = is_alike and (denial.sites == finding.sites or (denial.side and matcher.share_an_organ(denial, finding)))
         is_plain = "own_side" in denial.marks or denial.section == "impression"
-        return is_exact and is_alike and is_plain and finding.is_critical and _is_flat(denial, finding)
+        return is_exact and is_alike and is_plain and finding.is_critical and _is_flat(denial, finding, report)
     if not finding.is_critical:
         is_plain = denial.marks.isdisjoint(("acute", "other")) and not finding.is_old and finding.status == PRESENT
         return is_plain and (is_exact or (matcher.is_normal_study(denial) and not beside))
@@ -47,7 +56,8 @@ def _contradicts(denial: Mention, finding: Mention, report: Text, matcher: Match
         return True
     if denial.section == "impression":
         return not (matcher.is_broad(denial) and any(mention.is_critical for mention in beside))
-    is_described = any(denial.section in each.each("section") for each in report.everything)
+    there = (m for each in report.everything for m in each.mentions if m.section == denial.section)
+    is_described = any(not m.sites or matcher.share_an_organ(m, finding) for m in there)
     return not is_described and not matcher.is_broad(denial) and not denial.words and "own_side" not in denial.marks
 
 
@@ -61,7 +71,7 @@ def normal_for_abnormal(report: Text, source: Text, omitted: Sequence[Stated], m
         return
     claims = [m for m in report.denials if matcher.is_normal_study(m) or (m.is_blanket and matcher.is_broad(m) and m.is_denied)]
     claims = [claim for claim in claims if "other" not in claim.marks and not source.says(claim)]
-    for finding in (each for each in grave if each.is_sure and not each.lead.is_old and not each.lead.is_critical):
+    for finding in (each for each in grave if _is_plain_to_see(each)):
         if denials := claims or report.denials_of(finding.lead, source):
             yield Difference("normal_report", "critical", finding.lead, denials)
             return

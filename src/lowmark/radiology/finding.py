@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-NORMAL, UNRECOGNISED = "normal", "unrecognised"
+NORMAL, UNRECOGNISED, REMARK = "normal", "unrecognised", "a remark"
 # The sections that say what this study found. The others ask, recall or advise.
 BODY = ("findings", "impression")
 

@@ -41,7 +41,7 @@ class Text:
 
     def looks_abnormal(self, finding: Stated) -> bool:
         """Of a clause that was not read: whether it is put as findings are, and not as remarks or gibberish."""
-        for m in finding.mentions:
+        for m in (mention for mention in finding.mentions if "known" not in mention.marks):
             is_placed, is_graded = "own_site" in m.marks, bool(m.size_mm or m.severity or m.is_recent)
             if "disease" in m.marks or (is_placed + is_graded + ("own_side" in m.marks) > (not self.is_source)):
                 return True
@@ -94,16 +94,34 @@ class Grounds:
     def _for_known(self, finding: Stated) -> Iterator[Support]:
         lead, matcher = finding.lead, self.matcher
         for other in (each for each in self.text.everything if same_side(each.lead, lead)):
-            if matcher.entails(other.lead, lead) or (other.lead.is_critical and matcher.is_sign_of(lead, other.lead)):
+            if matcher.entails(other.lead, lead):
                 yield Support.DESCRIBED
+            elif other.lead.is_critical and matcher.is_sign_of(lead, other.lead):
+                is_lost = self.own.is_source and lead.is_critical and finding.is_sure and other.partners
+                yield Support.HINTED if is_lost else Support.DESCRIBED
             elif matcher.supports(other.lead, lead):
                 is_diagnosis = lead.is_critical and not other.lead.is_critical
                 yield Support.HINTED if is_diagnosis else Support.DESCRIBED
             elif lead.is_critical and not other.lead.is_unread:
                 yield self._as_rewording(other, lead)
         yield from (self._as_detail(mention, kept) for mention in finding.mentions for kept in self._beside(mention))
-        if lead.is_critical and self._is_in_unread_words(finding):
-            yield Support.HINTED
+        if lead.is_critical:
+            yield self._as_aside(finding)
+            yield Support.HINTED if self._is_in_unread_words(finding) else Support.NONE
+        elif matcher.is_by_site(lead) and lead.sign == lead.concept:  # a bare sign of what both texts name
+            kept = (each.lead for each in self.own.findings if each.partners and each.lead.is_critical)
+            yield Support.DESCRIBED if any(matcher.share_an_organ(each, lead) for each in kept) else Support.NONE
+
+    def _as_aside(self, finding: Stated) -> Support:
+        """Near a critical finding that both texts have, one that is not plainly named may be part of its picture."""
+        kept = (each.lead for each in self.own.findings if each.partners and each.lead.is_critical)
+        is_near = any(self.matcher.are_neighbours(each, finding.lead) for each in kept)
+        is_unsummed = "impression" in self.own.reading.sections and "impression" not in finding.each("section")
+        is_pieced = all(map(self.matcher.is_pieced_together, finding.mentions))
+        if is_near and is_unsummed and (is_pieced or not finding.is_sure) and not self.own.is_source:
+            return Support.DESCRIBED
+        is_vague = is_pieced or (self.matcher.is_by_site(finding.lead) and not finding.lead.is_recent)
+        return Support.HINTED if (is_near and (is_vague or is_unsummed)) or (is_pieced and is_unsummed) else Support.NONE
 
     def _as_rewording(self, other: Stated, finding: Mention) -> Support:
         a, matcher = other.lead, self.matcher
@@ -113,7 +131,8 @@ class Grounds:
                 return Support.DESCRIBED
             if matcher.is_by_site(finding):
                 return Support.HINTED
-        return Support.HINTED if not other.partners and self._may_be(other, finding) else Support.NONE
+        is_vaguer = matcher.is_kind(finding, a) and matcher.share_an_organ(a, finding) and a.urgency != "none"
+        return Support.HINTED if is_vaguer or (not other.partners and self._may_be(other, finding)) else Support.NONE
 
     def _may_be(self, other: Stated, finding: Mention) -> bool:
         """Another wording of it: the same sign elsewhere, or a description at its place. An effusion is not one."""

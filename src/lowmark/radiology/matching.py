@@ -50,6 +50,10 @@ class Matcher:
             self._concepts[mention.concept].by_site and mention.urgency != "minor" and mention.concept != "abnormality"
         )
 
+    def is_pieced_together(self, mention: Mention) -> bool:
+        """Whether it is critical only by where a lesser sign was placed, as gas in the pleura is."""
+        return mention.sign != mention.concept and not self._vocabulary.is_critical(mention.sign)
+
     def is_by_site(self, mention: Mention) -> bool:
         return not mention.is_unread and self._concepts[mention.concept].by_site
 

@@ -1,5 +1,6 @@
 """Turns a comparison into the clinical dimensions, and into counts that pool over cases."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -13,9 +14,9 @@ from lowmark.radiology.practice import Mark
 from lowmark.radiology.queries import observed
 from lowmark.radiology.vocabulary import OBSERVATIONS, Vocabulary
 
-# One significant error takes QUAL to 0.8, which is no pass.
-_COSTS = {"critical": 0.6, "significant": 0.25, "minor": 0.15, "slight": 0.02}
-_NOT_SUMMED_UP = 0.1
+# What is left of QUAL after an error. One that is significant leaves no pass.
+_LEFT = {"critical": 0.5, "significant": 0.8, "minor": 0.87, "slight": 0.98}
+_NOT_SUMMED_UP = 0.9
 # The five of the CheXpert competition, as in Miura et al. (2021).
 _FIVE = ("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion")
 _CATEGORY_OF = {code: category for category, codes in CATEGORIES.items() for code in codes}
@@ -28,15 +29,14 @@ def errors_of(comparison: Comparison) -> list[Difference]:
 
 def critical_score(comparison: Comparison) -> float:
     """The share of critical findings, of the source or invented, that the report has right."""
-    wrong = {difference.finding for difference in comparison.differences if difference.is_veto}
+    wrong = {difference.finding for difference in comparison.differences if difference.is_veto and difference.code != "normal_report"}
     right = sum(each.lead.is_critical and each.lead not in wrong for each in comparison.expected)
     return right / (right + len(wrong)) if wrong else 1.0
 
 
 def quality_score(comparison: Comparison) -> float:
     """It falls with each error, by its urgency. What is kept earns nothing, so a long report hides no error."""
-    cost = sum(_COSTS[error.urgency] for error in errors_of(comparison)) + _NOT_SUMMED_UP * len(not_summed_up(comparison))
-    return 1 / (1 + cost + _COSTS["significant"] * comparison.is_of_the_other_side)
+    return math.prod(_LEFT[e.urgency] for e in errors_of(comparison)) * _NOT_SUMMED_UP ** len(not_summed_up(comparison))
 
 
 def not_summed_up(comparison: Comparison) -> list[Stated]:

@@ -90,7 +90,7 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     marks["RAG"] += measures.details(comparison)
     findings = [*faults.unusable(source, report, any(each.partners for each in comparison.expected)), *language]
     findings += [faults.explained(each, field) for each in comparison.differences if not each.is_doubt]
-    findings += _of_the_whole(comparison)
+    findings += _not_summed_up(comparison)
     findings += faults.of_practice(mark for each in marks.values() for mark in each)
     findings += faults.unread(**{field: source, "output": report})
     doubts = [faults.doubted(each, field) for each in comparison.differences if each.is_doubt]
@@ -113,11 +113,7 @@ def _wrong_language(report: Reading, wanted: str | None) -> Iterator[Finding]:
         yield Finding("wrong_language", "critical", message, [Evidence("output", 0, len(report.text))])
 
 
-def _of_the_whole(comparison: Comparison) -> Iterator[Finding]:
-    if comparison.is_of_the_other_side:
-        title = comparison.report.reading.title
-        evidence = [Evidence("output", title[0].start, title[-1].end)]
-        yield Finding("wrong_side", "major", "The report is of the other side than its source.", evidence)
+def _not_summed_up(comparison: Comparison) -> Iterator[Finding]:
     for finding in measures.not_summed_up(comparison):
         evidence = [Evidence("output", (own := finding.partners[0].lead).start, own.end)]
         yield Finding("altered", "minor", f'The report leaves "{finding.lead.text}" out of its impression.', evidence)

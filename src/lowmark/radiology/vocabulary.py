@@ -69,6 +69,7 @@ class Affixes(Entry):
     inflection: tuple[str, ...] = ()
     surgery: tuple[str, ...] = ()
     disease: tuple[str, ...] = ()
+    adjective: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
 
 
@@ -158,6 +159,7 @@ class Vocabulary:
         self.vague = frozenset(name for name, site in terms.sites.items() if site.vague)
         self.broad = self.vague | {name for name, site in terms.sites.items() if site.region}
         self.concepts = {name: self._concept(name) for name in terms.findings}
+        self.adjectives = tuple(ending for own in terms.affixes.values() for ending in own.adjective)
         self.expected = frozenset(name for name, entry in terms.findings.items() if entry.lacking)
         self._forms = {
             (sign, site): name

@@ -28,7 +28,7 @@ def test_it_says_the_cost_first_then_the_conclusion_and_the_table(command):
     assert result.exit_code == 0
     assert "120 calls" in result.stderr
     assert result.stdout.index("A gain is shown") < result.stdout.index("Held out")
-    assert all(words in " ".join(result.stdout.split()) for words in ("Held out", "1,000 cases", "aligned.yaml"))
+    assert all(words in " ".join(result.stdout.split()) for words in ("Held out", "cost of 1,000", "aligned.yaml"))
     assert "Agreement against cost" in Path("aligned/report.html").read_text()
     assert "in the cache" in command("--try", "calibration").stderr
     assert len(command.server.requests) == 120

@@ -56,6 +56,10 @@ _PATTERNS: dict[str, tuple[str, str]] = {
         rf"({_NAME}(?:,? (?:d[aeo]s? )?{_NAME}){{1,4}}|[\u4e00-\u9fff]{{2,4}})",
     ),
 }
+_INSTITUTION = re.compile(
+    r"(?i)\b(?:clinic|cl[ií]nica|hospital|department|imaging|radiology|medical cent|health ?care|fax\b|office\b)"
+)
+_PERSON = re.compile(r"(?i)\b(?:patient|paciente|pt|his|her|their|your|my|home|mobile|cell|celular|mrs?|ms)\b")
 _CHECKS: dict[str, Callable[[str], bool]] = {
     "name": lambda text: not _NOT_A_NAME.search(text),
     "record_number": lambda text: bool(text.strip("0 -")),
@@ -115,8 +119,14 @@ def _leaks(text: str, known: Sequence[str], kinds: Sequence[str]) -> Iterator[tu
     for kind in kinds:
         clue, pattern = _PATTERNS[kind]
         for match in re.finditer(pattern, text) if re.search(clue, text) else ():
-            if _CHECKS.get(kind, bool)(match[1]):
+            if _CHECKS.get(kind, bool)(match[1]) and not (kind == "phone" and _is_a_letterhead(text, match)):
                 yield kind.replace("_", " "), *match.span(1)
+
+
+def _is_a_letterhead(text: str, number: re.Match[str]) -> bool:
+    """Whether a phone number follows an institution's name, on its line or the one above, and no word for a person."""
+    before = "\n".join(text[max(number.start() - 160, 0) : number.start()].split("\n")[-2:])
+    return bool(_INSTITUTION.search(before)) and not _PERSON.search(before + text[number.end() :][:40].split("\n")[0])
 
 
 def _is_keyed(**options: Any) -> None:

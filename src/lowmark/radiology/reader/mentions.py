@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from lowmark.radiology.finding import ABSENT, HISTORICAL, HYPOTHETICAL, NORMAL, PRESENT, UNRECOGNISED, Mention
+from lowmark.radiology.finding import ABSENT, HISTORICAL, HYPOTHETICAL, NORMAL, PRESENT, UNCERTAIN, UNRECOGNISED, Mention
 from lowmark.radiology.reader.attributes import Attributes, Describer
 from lowmark.radiology.reader.clauses import HEADS, Clause, clauses_of
 from lowmark.radiology.reader.layout import Sentence
@@ -97,10 +97,14 @@ class _Reader:
         """An unread word may be a negation, though hardly of a finding that is given a side, a size or a grade."""
         if described.size_mm or described.severity or described.change or described.marks & {"own_side", "acute"}:
             return False
-        before = [self.terms[at].kind for at in reversed(clause) if at < head]
-        after = [self.terms[at].kind for at in clause if at > head]
-        # Beyond another finding, or a phrase such as "consistent with", it is about something else.
-        governing = takewhile(lambda kind: kind not in ("meaning", "uncertain_before", "finding"), before)
+        if "known" in described.marks or self.status[head] == UNCERTAIN:
+            return "known" in described.marks  # it may be why the study was done, and nothing that it shows
+        endings = self.vocabulary.adjectives
+        kinds = {at: term.kind for at in clause if (term := self.terms[at]).kind != "word" or not term.key.endswith(endings)}
+        before = [kind for at, kind in reversed(kinds.items()) if at < head]
+        after = [kind for at, kind in kinds.items() if at > head]
+        # Beyond a site, another finding or a phrase such as "consistent with", it is about something else.
+        governing = takewhile(lambda kind: kind not in ("meaning", "site", "finding"), before)
         following = takewhile(lambda kind: kind not in ("site", "finding", *JOINTS), after)
         return "word" in governing or not {"word", "not"}.isdisjoint(following)
 

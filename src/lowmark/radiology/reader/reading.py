@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from lowmark.radiology.finding import BODY, SIDES, Mention
+from lowmark.radiology.finding import BODY, PRESENT, REMARK, SIDES, Mention
 from lowmark.radiology.reader.language import is_foreign, likeliest
 from lowmark.radiology.reader.layout import Sentence, sentences_of, without_markup
 from lowmark.radiology.reader.mentions import mentions_in
@@ -34,6 +34,8 @@ class Reading:
     """All that it speaks of."""
     title: Sequence[Term] = ()
     """What the text itself calls the exam."""
+    sided: dict[tuple[str, ...], dict[tuple[str, ...], Sentence]] = field(default_factory=dict)
+    """The sentences that name a side, by their other terms and then by their sides."""
 
     @cached_property
     def unread(self) -> list[Term]:
@@ -58,6 +60,13 @@ def read_text(text: str, vocabulary: Vocabulary, language: str | None = None, ex
     return reading
 
 
+def remark(reading: Reading, sentence: Sentence) -> Mention:
+    """A whole sentence, as a mention of nothing in the vocabulary."""
+    span, none = (sentence.start, sentence.end), frozenset[str]()
+    said = (REMARK, PRESENT, sentence.section, *span, reading.plain[slice(*span)], "none", None, None, None, None, None)
+    return Mention(*said, sentence=span, sign=REMARK, sites=none, marks=none, words=none)
+
+
 class _Pass:
     """Goes through the sentences, with what earlier ones lend to the next."""
 
@@ -72,6 +81,9 @@ class _Pass:
         reading, plain = self._reading, self._reading.plain
         for number, sentence in enumerate(reading.sentences):
             terms = self._lexicon.terms(plain, sentence.start, sentence.end, self._is_terse)
+            if sides := tuple(term.kind for term in terms if term.kind in ("left", "right")):
+                others = tuple(term.key for term in terms if term.kind not in ("left", "right", "comma"))
+                reading.sided.setdefault(others, {})[sides] = sentence
             is_title = number == 0 and len(reading.sentences) > 1 and _is_title(plain, sentence, terms)
             if is_title or sentence.section == "technique":
                 reading.title = reading.title or terms
@@ -94,7 +106,7 @@ class _Pass:
 
     def _read(self, sentence: Sentence, terms: list[Term], heading: Sequence[Term]) -> None:
         reading, under, exam = self._reading, (sentence.section, sentence.heading), self._exam or self._reading.title
-        side = side_in(heading) or side_in(exam) or side_in(reading.title)
+        side = _side(heading) or _side(exam) or _side(reading.title)
         around = Surroundings(_sites(heading), self._lent.get(under, []), _sites(exam), side)
         mentions = list(mentions_in(reading.plain, sentence, terms, around, self._vocabulary, self._is_terse))
         reading.mentions += mentions
@@ -116,7 +128,7 @@ def _exam_terms(exam: str, vocabulary: Vocabulary) -> list[Term]:
     return max(readings, key=lambda terms: sum(term.kind in ("site", "study", *SIDES) for term in terms))
 
 
-def side_in(terms: Sequence[Term]) -> str | None:
+def _side(terms: Sequence[Term]) -> str | None:
     sides = {term.kind for term in terms if term.kind in SIDES}
     return sides.pop() if sides in ({"left"}, {"right"}) else None
 

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     r"|\d+ ?sem\b(?![ ]+(?!fet|gest)[^\W\d]{4})"  # "28 sem" is weeks, and negates nothing
     r"|\b(?:and/or|[a-z]/[a-z])(?![^\W\d])|\b[wscp]/|\d+[.,]\d+|\( ?[-+] ?\)|[-+]ve\b"
     r"|(?P<side>(?<=\s)e(?=\s*(?:[.,;:)]|$)))"  # a Portuguese "and" ends no clause
-    r"|[^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*)*(?:['’]t\b)?|[,;?+&/=↑↓]",
+    r"|[^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*)*(?:['’]t\b)?|[,;?+&/=↑↓]|#(?! ?\d)",
     re.IGNORECASE,
 )
 _SPINE = [f"{part}{n}" for part, count in (("C", 8), ("T", 12), ("L", 5), ("S", 5)) for n in range(1, count + 1)]

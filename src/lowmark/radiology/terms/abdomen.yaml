@@ -19,7 +19,7 @@ findings:
   appendicolith: {is_a: stone, site: appendix, en: [appendicolith, fecalith], pt: [apendicolito]}
   diverticulitis: {urgency: critical, site: colon, implies: [diverticulosis], hints: [inflammation + colon], en: [diverticulitis], pt: [diverticulite]}
   diverticulosis: {urgency: minor, site: gut, en: [diverticul*, tics]}
-  colitis: {urgency: significant, site: gut, forms: [inflammation + gut], hints: [thickening + gut], en: [colitis, enteritis, ileitis, pancolitis], pt: [colite, enterite]}
+  colitis: {urgency: significant, site: gut, forms: [inflammation + gut], hints: [thickening + gut], en: [colitis, enteritis, ileitis, pancolitis, ulcerative colitis], pt: [colite, enterite]}
   pyloric_stenosis: {urgency: critical, site: pylorus, forms: [stenosis + pylorus], hints: [thickening + pylorus], en: [hps]}
   atresia: {urgency: critical, en: [atresia, double bubble], pt: [dupla bolha]}
   cholecystitis: {urgency: critical, acute_only: true, unsided: true, site: gallbladder, forms: [inflammation + gallbladder], hints: [thickening + gallbladder], en: [cholecystitis, acute chole], pt: [colecistite]}

@@ -7,7 +7,7 @@ sites:
   extra_axial: {within: [intracranial], en: [extra axial, extraaxial, convexity, falx, falcine, parafalcine, tentori*, dural, mening*], pt: [convexidade, foice]}
   subdural: {within: [extra_axial], en: [subdural*]}
   epidural: {within: [extra_axial, spinal_canal], en: [epidural*, extradural*], pt: [peridural]}
-  subarachnoid: {within: [extra_axial], en: [subarachnoid, sulci, sulcal, sulcus, cistern*, sylvian, csf], pt: [subaracnoid*, sulco, silviana]}
+  subarachnoid: {within: [extra_axial], en: [subarachnoid, sulci, sulcal, cistern*, sylvian, csf], pt: [subaracnoid*, sulco, silviana]}
   ventricles: {within: [intracranial], en: [ventricles, ventricular system, intraventricular, lateral ventricle, third ventricle, fourth ventricle, temporal horn, occipital horn, ventricular, ventricle, vents, monro], pt: [sistema ventricular, ventriculos laterais, ventriculo lateral, terceiro ventriculo, quarto ventriculo, ventriculos]}
   pituitary: {within: [intracranial], en: [pituitary, sella, sellar], pt: [hipofis*, selar]}
   dural_sinus: {within: [intracranial, vein], en: [venous sinus, dural sinus, sagittal sinus, transverse sinus, sigmoid sinus, straight sinus, cavernous sinus, cortical vein, sss, cerebral venous], pt: [seio sagital, seio transverso, seio sigmoide, seio venoso, seio cavernoso, seio reto, venosa cerebral]}
@@ -16,7 +16,7 @@ sites:
   face: {within: [head, bone], en: [facial, face, mandib*, maxilla, zygoma*, nasal, le fort, pterygoid]}
   orbit: {within: [head], en: [orbit*, retrobulbar, intraconal, postseptal, post septal, optic nerve, optic, lens, lenses, ophthalmic, inferior rectus, medial rectus, superior rectus, lateral rectus, extraocular]}
   globe: {within: [orbit], en: [globe, eye, ocular, retina*, vitreous, sclera*], pt: [globo, olho]}
-  sinuses: {within: [head], en: [paranasal, maxillary, ethmoid*, sphenoid*, frontal sinus, mastoid*], pt: [seios da face, maxilar]}
+  sinuses: {within: [head], en: [paranasal, maxillary, ethmoid*, sphenoid*, frontal sinus, mastoid*, turbinate, sinonasal], pt: [seios da face, maxilar]}
   scalp: {within: [head, soft_tissue], en: [scalp, subgaleal], pt: [couro cabeludo]}
 
   neck: {region: true, en: [neck, parotid, submandibular, sublingual, floor of mouth, floor of the mouth, salivary, palatine, adenoid*], pt: [pescoco]}
@@ -48,9 +48,10 @@ sites:
   esophagus: {within: [chest, gut], en: [esophag*], pt: [esofag*]}
   diaphragm: {within: [chest, abdomen], en: [diaphragm*, hemidiaphragm*], pt: [diafragm*, cupula]}
   rib: {within: [chest, bone], en: [rib, sternum, sternal, manubri*, costal, costochondral, thoracic cage], pt: [costela, arco costal, arcos costais, esterno]}
+  chest_wall: {within: [chest, soft_tissue], en: [chest wall, chest wall soft tissue], pt: [parede toracica]}
   breast: {en: [breast, axilla, axillary, retroareolar, nipple], pt: [mama, mamari*]}
 
-  tissue: {vague: true, en: [tissue, organ, gland, duct, nerve, lobe, sinus, valve, septum, septal, chamber, cavity, node, nodal, lymph, lymph node, mucosa*, membrane, cervical, iliac, subclavian, collateral, circulation], pt: [tecido, glandula, ducto, nervo, seio, septo, linfonodo, cervical, cervicais, subclavio, popliteo, circulacao]}
+  tissue: {vague: true, en: [tissue, organ, gland, duct, nerve, lobe, sinus, valve, septum, septal, chamber, cavity, node, nodal, lymph, lymph node, mucosa*, membrane, cervical, iliac, subclavian, collateral, circulation, sulcus], pt: [tecido, glandula, ducto, nervo, seio, septo, linfonodo, cervical, cervicais, subclavio, popliteo, circulacao]}
   tendon: {vague: true, within: [soft_tissue], en: [tendon, tendinous, ligament*, labrum, labral, bursa*, cartilag*, chondral, synovi*, retinacul*, sheath, biceps, triceps, gluteus, adductor, hamstring, perone*, flexor, extensor, rectus abdominis], pt: [tendao, ligament*]}
   base: {vague: true, en: [basilar]}
   midline: {vague: true, en: [midline], pt: [linha media]}
@@ -76,7 +77,7 @@ sites:
   spleen: {within: [abdomen], en: [spleen, splenic], pt: [baco, esplenic*]}
   adrenal: {within: [abdomen], en: [adrenal*], pt: [suprarrenal]}
   kidney: {within: [abdomen], en: [kidney, renal, nephric, collecting system, renal pelvis, calyx, calyces, pelvicalyceal], pt: [rim, rins, pielocalicial, pielocalicinal]}
-  ureter: {within: [kidney], en: [ureter*, uvj, upj, vuj], pt: [juv, jup]}
+  ureter: {within: [kidney], en: [ureter*, uvj, upj, vuj, vesicoureter*, ureterovesical], pt: [juv, jup]}
   bladder: {within: [pelvis], en: [bladder, vesical, urethra*, urinary], pt: [bexiga, uretra]}
   gut: {within: [abdomen], en: [bowel, intestin*, viscus, loop, enteric, gastrointestinal, gi, anastomo*], pt: [alca, viscera]}
   stomach: {within: [gut], en: [stomach, gastric, antrum, antral], pt: [estomago, gastric*]}
@@ -97,14 +98,14 @@ sites:
 
   bone: {vague: true, en: [bone, bony, osseous, skeletal, marrow, metaphys*, physis, physeal, epiphys*, skeleton, osseus, diaphys*, shaft, midshaft, condyl*, tuberosity, periosteal, trabecul*], pt: [osso, osse*]}
   joint: {vague: true, en: [joint, articular, articulation], pt: [articulac*]}
-  soft_tissue: {vague: true, en: [soft tissue, subcutaneous, muscle, muscular, intramuscular, skin, chest wall, subq, cutaneous, musculature, flank, gluteal, nose], pt: [partes moles, subcutane*, muscul*]}
+  soft_tissue: {vague: true, en: [soft tissue, subcutaneous, muscle, muscular, intramuscular, skin, subq, cutaneous, musculature, flank, gluteal, nose], pt: [partes moles, subcutane*, muscul*]}
   fascia: {vague: true, within: [soft_tissue], en: [fascia*]}
   limb: {region: true, en: [extremity, limb, leg, arm, thigh, calf, forearm, femoral, popliteal, femoropopliteal], pt: [membro, perna, braco, coxa, panturrilha, antebraco]}
   shoulder: {within: [limb, joint], en: [shoulder, glenohumeral, glenoid, scapul*, clavic*, acromioclavicular, rotator cuff, supraspinatus, humeral head, acromi*, infraspinatus, subscapularis, coracoid], pt: [ombro, glenoumeral, escapul*, manguito]}
   humerus: {within: [limb, bone], en: [humerus, humeral, supracondylar, elbow, olecranon, radial head], pt: [umero, umeral, cotovelo, supracondilian*]}
   wrist: {within: [limb, bone], en: [wrist, radius, ulna, ulnar, scaphoid, lunate, carpal, hand, metacarpal, finger, thumb], pt: [punho, radio, escafoide, semilunar, mao]}
   pelvic_bone: {within: [pelvis, bone], en: [pelvic ring, pubic, pubis, ramus, rami, sacrum, sacral, sacroiliac, iliac wing, acetabul*, symphysis, ilium, ischi*], pt: [anel pelvico, bacia, pubic*, sacro, sinfise]}
-  hip: {within: [limb, joint], en: [hip, femoral neck, femoral head, neck of femur, nof, trochanter*, subcapital, femur, femoral shaft, femoral diaphysis, capital femoral, femoral epiphysis], pt: [quadril, colo femoral, colo do femur, cabeca femoral, transtrocanteric*]}
+  hip: {within: [limb, joint], en: [hip, femoral neck, femoral head, neck of femur, nof, trochanter*, subcapital, femur, femoral shaft, femoral diaphysis, capital femoral, femoral epiphysis], pt: [quadril, colo femoral, colo do femur, cabeca femoral, transtrocanteric*, coxofemoral, femur]}
   knee: {within: [limb, joint], en: [knee, patell*, tibial plateau, menisc*, cruciate, acl, pcl, quadriceps, suprapatellar], pt: [joelho, plato tibial, cruzado]}
   ankle: {within: [limb, bone], en: [ankle, tibia, tibial, fibula*, malleol*, trimalleolar, bimalleolar, talus, talar, calcane*, achilles, foot, midfoot, metatars*, tarsometatarsal, lisfranc, toe, hallux, cuboid, navicular, plantar, talofibular, tibiofibular, syndesmo*, heel], pt: [tornozelo, maleol*, aquiles, pe, halux]}
 
@@ -116,9 +117,11 @@ abbreviations:
     art: artery, ln: lymph node, lns: lymph node, panc: pancreas, esoph: esophagus, obstr: obstruction, obst: obstruction, disloc: dislocation, st: soft tissue,
     thr: hip arthroplasty, tha: hip arthroplasty, tka: knee arthroplasty, lica: left ica, rica: right ica, bibas: bilateral basal, ble: bilateral leg, bue: bilateral arm, vol: volume, dil: dilated, coll: collection, stran: stranding, opac: opacity, consol: consolidation, infl: inflammation, hyd: hydro, ao: aorta, fxd: fractured,
     sts: soft tissue swelling, svid: small vessel disease, fv: femoral vein, mpa: pulmonary artery, seg: segmental, ha: hepatic artery, pv: portal vein, gsv: saphenous vein, tbad: type b dissection, taad: type a dissection, gib: gastrointestinal bleed, lgib: gastrointestinal bleed, ugib: gastrointestinal bleed, bao: basilar occlusion, cx: cervix,
+    hat: hepatic artery thrombosis, tl: true lumen, fl: false lumen, kid: kidney, mes: mesenteric, ca: cancer, mrc: retention cyst, dx: diagnosis, rpt: repeat,
     OS: left eye, od: right eye, bibasilar: bilateral basal, bibasal: bilateral basal, bifrontal: bilateral frontal}
   pt: {d: direito, E: esquerdo, p/: para, liq: liquido, alt: alteracao, lux: luxacao, lsd: lobo superior direito, lid: lobo inferior direito, lse: lobo superior esquerdo, lie: lobo inferior esquerdo, mid: membro direito, mie: membro esquerdo,
     ñ: nao, rd: rim direito, re: rim esquerdo, vb: vesicula, ll: liquido livre,
+    ag: agudo, avci: avc, dve: derivacao,
     msd: membro direito, mse: membro esquerdo, htd: hemitorax direito, hte: hemitorax esquerdo}
 
 # What a report of an exam of this site should speak of. The first that fits the exam applies.

@@ -10,7 +10,7 @@ findings:
   blunting: {urgency: minor, site: pleura, en: [blunt*], pt: [velamento, obliteracao do seio]}
   pleural_thickening: {urgency: minor, site: pleura, observation: Pleural Other, forms: [thickening + pleura, scarring + pleura, calcification + pleura], en: [fibrothorax, pleural plaque, apical cap*]}
   pneumomediastinum: {urgency: critical, unsided: true, site: mediastinum, forms: [gas + mediastinum], en: [pneumomediastin*, pneumopericardi*]}
-  subcutaneous_emphysema: {urgency: significant, hints: [soft_tissue_gas], en: [subcutaneous emphysema, surgical emphysema, subq emphysema, chest wall emphysema], pt: [enfisema subcutaneo, enfisema de partes moles]}
+  subcutaneous_emphysema: {urgency: significant, hints: [soft_tissue_gas], en: [subcutaneous emphysema, surgical emphysema, subq emphysema, chest wall emphysema], pt: [enfisema subcutaneo, enfisema de partes moles], forms: [gas + chest_wall neck]}
   mediastinitis: {urgency: critical, site: mediastinum, forms: [inflammation + mediastinum], en: [mediastinitis], pt: [mediastinite]}
   wide_mediastinum: {urgency: significant, site: mediastinum, observation: Enlarged Cardiomediastinum, forms: [enlargement + mediastinum]}
   opacity: {urgency: significant, en: [opacit*, opacification, opacified, density, shadowing, marking], pt: [opacidade, opacificac*]}
@@ -30,13 +30,13 @@ findings:
   pericardial_effusion: {urgency: significant, critical_if: severe, site: pericardium, forms: [effusion + heart, fluid + heart, collection + heart]}
   hemopericardium: {urgency: critical, site: pericardium, implies: [pericardial_effusion], forms: [hemorrhage + pericardium], en: [hemopericardi*]}
   tamponade: {urgency: critical, unsided: true, site: pericardium, implies: [pericardial_effusion], hints: [compression + heart, effacement + heart], en: [tamponade], pt: [tamponament*], denied_by: [no hemodynamic significance, without hemodynamic significance, hemodynamically insignificant, sem repercussao hemodinamica]}
-  pulmonary_embolism: {site: pulmonary_artery, forms: [thrombosis + lung, occlusion + pulmonary_artery, filling_defect + lung], en: [pe, pes, pte, pulmonary embol*, pulmonary thromboembol*, segmental mismatch*, mismatched _ defect, mismatched _ _ defect, perfusion mismatch*], pt: [tep, embolia pulmonar, tromboembolismo pulmonar]}
+  pulmonary_embolism: {site: pulmonary_artery, forms: [thrombosis + lung, occlusion + pulmonary_artery, filling_defect + lung], en: [pe, pes, pte, pulmonary embol*, pulmonary thromboembol*, segmental mismatch*, mismatched _ defect, mismatched _ _ defect, perfusion mismatch*, saddle thrombus, saddle embol*], pt: [tep, embolia pulmonar, tromboembolismo pulmonar]}
   right_heart_strain: {urgency: critical, unsided: true, site: right_heart, hints: [enlargement + right_heart, effacement + right_heart, rv_lv_ratio], en: [heart strain, right heart strain, rv strain, right ventricular strain, rhs, r heart strain, rt heart strain], pt: [sobrecarga]}
   aortic_dissection: {site: aorta, forms: [dissection + aorta], en: [debakey]}
   type_a_dissection: {is_a: aortic_dissection, en: [type a dissection, type a aortic dissection, stanford a, stanford type a], pt: [disseccao tipo a, tipo a de stanford]}
   type_b_dissection: {is_a: aortic_dissection, en: [type b dissection, type b aortic dissection, stanford b, stanford type b], pt: [disseccao tipo b, tipo b de stanford]}
   aortic_aneurysm: {site: aorta, forms: [aneurysm + aorta], en: [aaa, taa]}
-  intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
+  intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer, mural hematoma, mural blood], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
   aortic_injury: {urgency: critical, site: aorta, implies: [pseudoaneurysm, dissection, rupture], forms: [injury + aorta, laceration + aorta, tear + aorta, lesion + aorta]}
   tortuous_aorta: {urgency: minor, en: [tortuo*, unfold*, uncoil*, elongat*], pt: [alongad*]}
   flail_chest: {urgency: critical, site: rib, implies: [fracture], en: [flail], pt: [torax instavel]}
@@ -44,7 +44,7 @@ findings:
   hiatal_hernia: {is_a: hernia, site: stomach, en: [hiatal hernia, hiatus hernia, paraesophageal hernia], pt: [hernia hiatal, hernia de hiato]}
   deep_vein_thrombosis: {site: deep_vein, forms: [thrombosis + deep_vein vena_cava, occlusion + deep_vein], en: [dvt], pt: [tvp]}
   superficial_thrombosis: {urgency: significant, site: superficial_vein, forms: [thrombosis + superficial_vein], en: [superficial thrombophlebitis], pt: [tromboflebite superficial]}
-  svc_syndrome: {urgency: critical, site: vena_cava, forms: [obstruction + vena_cava, compression + vena_cava], hints: [stenosis + vena_cava, occlusion + vena_cava], en: [svc syndrome, vena cava syndrome], pt: [sindrome da veia cava]}
+  svc_syndrome: {urgency: critical, site: vena_cava, forms: [obstruction + vena_cava], hints: [compression + vena_cava, stenosis + vena_cava, occlusion + vena_cava], en: [svc syndrome, vena cava syndrome], pt: [sindrome da veia cava]}
   architectural_distortion: {urgency: significant, site: breast, en: [architectural distortion], pt: [distorcao arquitetural]}
   microcalcification: {urgency: significant, is_a: calcification, en: [microcalcif*]}
   rv_lv_ratio: {urgency: none, en: [rv / lv], pt: [vd / ve]}

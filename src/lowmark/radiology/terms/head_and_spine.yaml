@@ -10,7 +10,7 @@ findings:
   scalp_hematoma: {urgency: minor, site: scalp, forms: [hemorrhage + scalp, laceration + scalp], en: [cephalohematoma]}
   pituitary_apoplexy: {urgency: critical, site: pituitary, forms: [hemorrhage + pituitary], en: [apoplexy], pt: [apoplexia]}
   stroke: {site: brain, forms: [infarct + head cerebral_artery, ischemia + head cerebral_artery, restricted_diffusion + brain head_region cerebral_artery], hints: [low_density + brain, arterial_occlusion, loss_of_gray_white, restricted_diffusion], en: [stroke, cva, penumbra], pt: [avc, avci, acidente vascular]}
-  small_vessel_disease: {urgency: minor, site: brain, en: [small vessel ischemi*, small vessel, microvascular ischemi*, microvascular, microangiopath*, leukoaraiosis, svd, white matter change, white matter disease, lacune, lacunae, sv ischemi*, white matter ischemi*], pt: [microangiopat*]}
+  small_vessel_disease: {urgency: minor, site: brain, en: [small vessel ischemi*, small vessel, microvascular ischemi*, microvascular, microangiopath*, leukoaraiosis, svd, white matter change, white matter disease, lacune, lacunae, sv ischemi*, white matter ischemi*], pt: [microangiopat*, leucoaraiose]}
   anoxic_injury: {urgency: critical, site: brain, implies: [cerebral_edema, stroke], en: [anoxic, hypoxic ischemi*, hypoxic, hie], pt: [hipoxico isquemi*, anoxic*], hints: [loss_of_gray_white]}
   cerebral_edema: {urgency: significant, critical_if: severe, site: brain, forms: [edema + intracranial], en: [vasogenic edema]}
   diffuse_cerebral_edema: {urgency: critical, is_a: cerebral_edema, site: brain, hints: [cerebral_edema, effacement + intracranial, loss_of_gray_white, enlargement + brain], en: [diffuse cerebral edema, diffuse brain edema, global cerebral edema, diffuse brain swelling], pt: [edema cerebral difuso]}
@@ -19,7 +19,7 @@ findings:
   midline_shift: {urgency: critical, unsided: true, site: intracranial, implies: [mass_effect], forms: [displacement + intracranial midline], en: [midline shift, mls, shift of the midline, shift of midline, midline deviation, midline displacement], pt: [desvio da linha media, desvio de linha media, desvio das estruturas da linha media, dlm]}
   brain_herniation: {urgency: critical, site: intracranial, forms: [herniation + head pharynx], implies: [mass_effect], en: [uncal, uncus, transtentorial, tonsillar herniat*, coning, tonsillar descent]}
   subfalcine_herniation: {is_a: midline_shift, en: [subfalcine herniat*, subfalcine], pt: [herniacao subfalcin*, hernia subfalcin*]}
-  hydrocephalus: {urgency: critical, acute_only: true, unsided: true, site: ventricles, hints: [enlargement + ventricles], implies: [obstruction], en: [hydroceph*, obstructive hydroceph*, transependymal, shunt malfunction, shunt failure], pt: [hidrocefal*, hidrocefalia obstrutiva, transependimari*], forms: [hydro + head, dilation + ventricles], loosely: [ventriculomegaly]}
+  hydrocephalus: {urgency: critical, acute_only: true, unsided: true, site: ventricles, hints: [enlargement + ventricles], implies: [obstruction], en: [hydroceph*, obstructive hydroceph*, transependymal, shunt malfunction, shunt failure, transependymal edema], pt: [hidrocefal*, hidrocefalia obstrutiva, transependimari*], forms: [hydro + head, dilation + ventricles], loosely: [ventriculomegaly]}
   pneumocephalus: {urgency: critical, site: intracranial, forms: [gas + intracranial], en: [pneumoceph*], pt: [pneumoencefal*, pneumocranio]}
   arterial_occlusion: {site: cerebral_artery, is_a: thrombosis, forms: [occlusion + cerebral_artery neck_artery head, thrombosis + cerebral_artery neck_artery], en: [lvo, hyperdense mca, dense mca, basilar occlu*, basilar thromb*]}
   venous_sinus_thrombosis: {site: dural_sinus, forms: [thrombosis + dural_sinus, occlusion + dural_sinus], en: [cvst, dvst, empty delta], pt: [tvc]}
@@ -28,7 +28,7 @@ findings:
   vasospasm: {urgency: critical, hints: [stenosis], en: [vasospasm], pt: [vasoespasmo]}
   demyelination: {urgency: significant, en: [demyelinat*, multiple sclerosis], pt: [desmieliniz*]}
   sinus_disease: {urgency: minor, site: sinuses, forms: [thickening + sinuses, fluid + sinuses, effusion + sinuses, opacity + sinuses, hemorrhage + sinuses], en: [sinusitis, mucosal thickening, hemosinus], pt: [sinusite, sinusopatia]}
-  invasive_ent_infection: {urgency: critical, en: [mastoiditis, invasive fungal, ludwig, orbital cellulitis, postseptal cellulitis, lemierre], pt: [mastoidite, celulite orbitaria]}
+  invasive_ent_infection: {urgency: critical, en: [mastoiditis, invasive fungal, ludwig, orbital cellulitis, postseptal cellulitis, lemierre, invasive fungal _], pt: [mastoidite, celulite orbitaria]}
   retrobulbar_hematoma: {site: orbit, forms: [hemorrhage + orbit]}
   loss_of_gray_white: {urgency: significant, site: brain, en: [loss of gray white, loss of the gray white, insular ribbon]}
   retinal_detachment: {urgency: critical, site: globe, en: [retinal detachment, detached retina], pt: [descolamento de retina, descolamento da retina]}

@@ -34,7 +34,7 @@ cues:
     en: [non]
 
   resolved_before:
-    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of, complete response of, complete metabolic response of, remission of, complete evacuation of]
+    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of, complete response of, complete metabolic response of, remission of, complete evacuation of, complete reduction of]
     pt: [resolucao, desaparecimento, regressao completa, reabsorcao, retirada de, nao mais observa*, nao mais identifica*, nao mais evidencia*,
       nao observa mais, nao identifica mais, nao mais caracteriza*, nao mais visualiza*, remocao, recanalizacao completa, regressao]
   resolved_after:
@@ -59,7 +59,7 @@ cues:
   uncertain_after:
     en: [not excluded, not ruled out, cannot excluded, cannot ruled out, cant excluded, cant ruled out, is possible, remains possible, is likely,
       is a possibility, remains a possibility, is a consideration, is a concern, remains a concern, difficult to rule out, is suggested, considered,
-      may present, not excludable, in the differential, is difficult to exclude, not r/o, not excl, not dismissed, cannot dismissed, is uncertain, is indeterminate]
+      may present, not excludable, in the differential, is difficult to exclude, not r/o, not excl, not dismissed, cannot dismissed, is uncertain, is indeterminate, neither confirmed nor excluded]
     pt: [nao pode excluid*, nao pode descartad*, nao pode afastad*, nao excluid*, nao descartad*, nao afastad*, a esclarecer, considerad*, nao foi descartad*]
   uncertain_either:
     en: [suspected, questioned, favored, equivocal, "?", versus, vs]
@@ -69,8 +69,8 @@ cues:
     en: [history of, hx, h/o, status post, s/p, sequela of, sequelae of, treated for, surgery for, repair of, evacuation of, resection of, family history, mother with, father with, mother had, father had, post op, postop]
     pt: [antecedente, historia de, historico de, sequela, pos operatorio de, status pos, mae com, pai com, historia familiar, pos op]
   historical_either:
-    en: [old, remote, healed, prior, previous, treated, repaired, resected, evacuated]
-    pt: [antig*, previo, pregress*, consolidada, sequelar, operad*, tratad*]
+    en: [old, remote, healed, prior, previous, treated, repaired, resected, evacuated, drained, clipped]
+    pt: [antig*, previo, pregress*, consolidada, sequelar, operad*, tratad*, clipad*]
   hypothetical_after:
     en: [cannot assessed, cannot evaluated, not assessed, not evaluated, n/a, not applicable]
     pt: [nao avaliad*, nao aplica]
@@ -95,7 +95,7 @@ cues:
       without significant change, without significant interval change, not changed, not significantly changed, similar, persist*, remains, remain, still, again,
       redemonstrat*, residual, not resolved, unresolved, no improvement, not improved, no increase, no progression, no worsening, no appreciable change,
       no substantial change, not appreciably changed, not substantially changed, no resolution, without resolution, without improvement, no decrease, unreduced, not reduced,
-      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of, unch, as before, no extension of, no expansion of, no propagation of, unmoved, unaltered, unsuccessful reduction, failed reduction, not reduce]
+      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of, unch, as before, no extension of, no expansion of, no propagation of, unmoved, unaltered, unsuccessful reduction, failed reduction, not reduce, no larger, no bigger, no smaller, not larger, no worse, not reexpand, failed to reexpand, failed to re expand]
     pt: [inalterad*, estavel, sem mudanca, sem alteracao significativa em, sem alteracao em, sem alteracao evolutiva, sem modificac*, persist*, permanece*, mantid*, mantem, ainda, residual, sem melhora, sem resolucao, semelhante, nao houve alterac*, nao houve mudanca, nao houve modificac*, nao houve melhora, nao houve aumento, sem alteracao do, sem alteracao da, sem alteracao significativa do, sem aumento do, sem crescimento, sem evolucao, sem progressao, manutencao, continua, sem recanalizacao, igual, mantendo]
   increased:
     en: [increasing, has increased, increased in size, increase in, interval increase, larger, worse*, enlarging, progress*, expanding, growing, grown, bigger, increased from, grew, "↑", incr, wider, rising, propagat*, reaccumulat*, has expanded, has enlarged]
@@ -112,19 +112,19 @@ cues:
     en: [other, additional, further, elsewhere, second, remaining, remainder, superimposed, contralateral, associated, separate, rest]
     pt: [outr*, demais, adicional, adicionais, restante, contralateral, associad*]
   acute:
-    en: [acute, acutely, acute on chronic, subacute, hyperacute, emergent, urgent, critical result, life threatening, fresh, freshly, recent]
+    en: [acute, acutely, acute on chronic, subacute, hyperacute, emergent, urgent, critical result, life threatening, fresh, freshly]
     pt: [agud*, subagud*, recente, agudizad*, urgente]
   chronic:
-    en: [chronic, chronically, longstanding, long standing, healing, organized, mature, ununited, corticated, nonacute, post thrombotic, postthrombotic, inactive, quiescent]
+    en: [chronic, chronically, longstanding, long standing, healing, organized, mature, ununited, corticated, nonacute, post thrombotic, postthrombotic, inactive, quiescent, established, long established]
     pt: [cronic*, organizad*, longa data]
   # A denial that one of these follows is of an earlier study.
   earlier:
-    en: [last, ago, yesterday, yest, earlier, previously, january, february, march, april, in may, june, july, august, september, october, november, december]
+    en: [last, ago, yesterday, yest, earlier, previously, january, february, march, april, in may, june, july, august, september, october, november, december, month ago, week ago, day ago]
     pt: [ontem, antes, anteriormente]
   # Not news, though not said to be old.
   known:
-    en: [known, benign, physiologic*, age related, senescent, expected postoperative]
-    pt: [benign*, fisiologic*, conhecid*]
+    en: [known, benign, physiologic*, age related, senescent, expected postoperative, restaging, surveillance, follow up of, week follow up, month follow up, f/u, week after, day after, month after, hour after, day _ after, h post, day post, after _ cycle, after cycle, on treatment, previously known, pre existing, preexisting]
+    pt: [benign*, fisiologic*, conhecid*, controle de, reestadiamento, po de]
   # After a negation, these deny only a part or a kind: "no central clot".
   part:
     en: [central, centrally, retrograde, drainable, suspicious, destructive, periprosthetic, pathologic, unstable]
@@ -141,8 +141,8 @@ cues:
 
   # A clause with one of these tells why the exam was done, or what to do next.
   symptom:
-    en: [pain, painful, fever, febrile, headache, vomiting, nausea, dyspnea, sob, cough, weakness, syncope, dizziness, tender*, fell, mvc, mva, choked, yo, y/o, advised, referral, consultation, review, pv bleed*, vaginal bleed*, sepsis, hypotension, hypoxia, hemoptysis, seizure, numbness, desat, ams, cpr, sedation, vented, ventilated, pressor, anticoagulated, antibiotic, biopsy]
-    pt: [dor, febre, cefaleia, vomito, dispneia, tosse, queda, controle, sincope]
+    en: [pain, painful, fever, febrile, headache, vomiting, nausea, dyspnea, sob, cough, weakness, syncope, dizziness, tender*, fell, mvc, mva, choked, yo, y/o, advised, referral, consultation, review, pv bleed*, vaginal bleed*, sepsis, hypotension, hypoxia, hemoptysis, seizure, numbness, desat, ams, cpr, sedation, vented, ventilated, pressor, anticoagulated, antibiotic, biopsy, icu, nicu, picu, micu, sicu, ccu, critical care, cardiac arrest, palsy, rigid, cold foot, pod, radiotherapy, chemotherapy, neutropenic, informed]
+    pt: [dor, febre, cefaleia, vomito, dispneia, tosse, queda, controle, sincope, uti, hipotenso, deficit, tce]
 
   left:
     en: [left, l, lt, left sided]
@@ -152,7 +152,7 @@ cues:
     pt: [direit*, dir]
   bilateral:
     en: [bilateral*, bilat, b/l, both, bibasilar, bibasal, biapical, bifrontal, right greater than left, left greater than right, bil]
-    pt: [bilateral*, bilaterais, ambos, bibasal, bibasais]
+    pt: [bilateral*, bilaterais, ambos, bibasal, bibasais, bilat]
   # Which way something has moved, which is not the side that it is on.
   direction:
     en: [leftward, rightward, to the left, to the right, to left, to right, left to right, right to left, l to r, r to l, toward the left, toward the right,
@@ -161,7 +161,7 @@ cues:
 
   normal:
     en: [normal*, nl, nml, wnl, unremarkable, clear, intact, patent, preserved, maintained, ok, okay, fine, symmetric*, homogeneous*, within expected limits,
-      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally]
+      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally, nad, recovered, compress normally, compresses normally]
     pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres, aerad*, simetric*, poupad*, topic*, livre, transparente, contid*]
   study:
     en: [study, exam, examination, ct, cta, mri, mr, mra, radiograph*, x ray, xray, cxr, ultrasound, sonogra*, scan, mammogra*, angiogra*, venogra*, film, series, doppler, duplex]

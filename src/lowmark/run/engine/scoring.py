@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from lowmark.checks.registry import ALL_CASES
 from lowmark.checks.return_values import as_outcome
 from lowmark.config.scorers import ByCheck, Scorer
 from lowmark.core import strict_json
@@ -121,4 +122,5 @@ class Groups:
         return self._waiting.pop(row["id"])
 
     def _group(self, row: CaseRow) -> str:
-        return name_in(row.get(str(self._method.check.group_by)))
+        column = str(self._method.check.group_by)
+        return column if column == ALL_CASES else name_in(row.get(column))

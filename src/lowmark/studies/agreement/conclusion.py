@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from lowmark.config.metric_names import FAILURE_RECALL, chance_corrected, recalled
 from lowmark.core.errors import counted
-from lowmark.core.outcome import MISSING_OUTPUT, OVERSAMPLED, TIE, is_failure
+from lowmark.core.outcome import EXAMPLE, MISSING_OUTPUT, OVERSAMPLED, TIE, is_failure
 from lowmark.run.metrics.judge_validation import STANDS_IN
 from lowmark.run.metrics.rating_vectors import People, RatingVector, unusable
 from lowmark.run.metrics.types import Metric
@@ -163,6 +163,9 @@ def conclude(evidence: AgreementEvidence) -> Conclusion:
         return Conclusion(
             MORE_LABELS, headline, figures, f"Next: label 100 at random. {_how_to_draw(evidence, 100)}".strip(), 100
         )
+    if evidence.metrics["exact"].excluded.get(EXAMPLE) and not evidence.metrics["exact"].n:
+        headline = "More labels are needed: this judge was fitted on all of these cases, or is shown them as examples."
+        return Conclusion(MORE_LABELS, headline, figures, "Next: score and label cases that are new to it.")
     if not shared.n:
         return _with_one_rater(evidence, figures)
     if not shared.ci and shared.n >= LEAST_CLUSTERS:

@@ -34,6 +34,13 @@ class Validated:
         return cls(run.spec, run.digests["scorers"], answered_by, cases, run.manifest["opaque"])
 
 
+def saved_reveals(scorer: str, digest: str, project: Path) -> int:
+    """How often this judge's record says that held-out labels have been looked at."""
+    path = project / FOLDER / record_name(scorer, digest)
+    agreements = read_record(path, scorer)["agreements"] if path.exists() else []
+    return max((each["settings"].get("reveals") or 0 for each in agreements), default=0)
+
+
 def save_records(run: Validated, study: Mapping[str, Any], project: Path) -> list[str]:
     """A record for each judge, whatever the conclusion. It holds figures alone: no case, label or rater's name."""
     metrics = Metrics.from_json(study["metrics"])

@@ -6,7 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from lowmark.config.schema import ScorerEntry
 from lowmark.core.errors import InputError, JudgeError
+from lowmark.core.scale import position
 from lowmark.judging.llm.settings import Judge
 from lowmark.run.engine.cost_estimate import CostEstimate
 from lowmark.stats.bootstrap import Integers, Mask
@@ -109,7 +111,7 @@ class Search:
 
     def _changed(self, method: str, start: Trial) -> Written | str:
         if method == EXAMPLES:
-            why = "no case can be one. It must be one question's worth of text, without images, and not very long"
+            why = "no case can be one: each is long, has an image, or is judged in several sentences or turns"
             return self._with_examples(start.written, start.levels) or why
         assert self._writer
         return rewritten(self._asker, start.written, self.taught, self._writer)
@@ -123,12 +125,18 @@ class Search:
 
     def _calibrated(self, judge: int, changes: tuple[str, ...], trial: Trial, cases: Mask) -> Iterator[Candidate]:
         calibrator = Calibrator(trial)
-        if mappings := calibrator.fit(cases):
+        mappings, [entry] = calibrator.fit(cases), trial.config.spec.scorers
+        if mappings and _vetoes_all(entry, calibrator.applied(mappings, cases)):
+            self._notes.append(f"A calibration of {entry.made_by} is left out, since veto_below would fail every case.")
+        elif mappings:
             written = {**trial.written, "calibration": as_written(mappings)}
             yield Candidate(judge, (*changes, CALIBRATION), written, trial, calibrator.cross_validated(cases))
         elif not changes:
-            model = trial.config.spec.scorers[0].made_by
-            self._notes.append(f"{model} has no candidate 'calibration': no mapping of its answers agrees better.")
+            self._notes.append(f"{entry.made_by} has no candidate 'calibration': no mapping of it agrees better.")
+
+
+def _vetoes_all(entry: ScorerEntry, levels: Integers) -> bool:
+    return isinstance(entry.veto_below, str) and entry.id in entry.sides and levels.max() < position(entry.scale, entry.veto_below)
 
 
 class Chooser:
@@ -152,13 +160,12 @@ class Chooser:
             own = [each for each in self.eligible if each.judge == judge]
             leader = max(own, key=self._kappa.__getitem__)
             near = [each for each in own if self._is_near(each, leader, errors=0.5)]
-            best.append(
-                min(
-                    near,
-                    key=lambda each: (len(set(each.changes) - {CALIBRATION}), len(each.changes), -self._kappa[each]),
-                )
-            )
+            best.append(min(near, key=self._burden))
         return best
+
+    def _burden(self, candidate: Candidate) -> tuple[float, ...]:
+        changes = candidate.changes
+        return len(set(changes) - {CALIBRATION}), len(changes), dearness(candidate.cost), -self._kappa[candidate]
 
     def choice(self) -> Candidate:
         """The cheapest of those about as good as the best. Between equal prices, the one that was named first."""

@@ -99,7 +99,7 @@ def labelled_cases(
     is_seen = np.isin(clusters, clusters[np.array([entry.has_seen(case) for case in cases], dtype=bool)])
     if inputs.holdout:
         held_out = inputs.holdout.held(rows.values())
-        notes.append("The held-out part is the one that `lowmark agree --holdout` set, and this counts as a reveal.")
+        notes.append("`lowmark agree --holdout` has split these labels, so --seed is not used. This counts as a reveal.")
     else:
         last = np.sort(np.append(drawn[~is_seen], 1))[max(min(round(share * len(rows)), int(np.sum(~is_seen))) - 1, 0)]
         held_out = drawn <= last
@@ -111,6 +111,8 @@ def labelled_cases(
     has_comments = any(label.comment for label in inputs.labels)
     matched = for_cases(inputs.labels, index, rows.values(), []) if has_comments else []
     comments = {(parts[x.scale], index[x.id], x.level): x.comment for x in matched if x.comment and x.scale in parts}
+    if comments:
+        notes.append("The raters' comments are the reasons of any worked examples, and are shown to the writer.")
     labelled = Labelled(list(rows.values()), by_part, people, comments, prints, clusters, drawn, held_out & ~is_seen)
     _check_size(labelled, inputs.cluster)
     return labelled
@@ -124,7 +126,7 @@ def _check_size(labelled: Labelled, cluster: str | None) -> None:
     counts = np.array([np.bincount(own[own != UNKNOWN], minlength=len(labelled.levels)) / 2 for own in labelled.given])
     if (others := int(np.sum(counts.sum(axis=1) - counts.max(axis=1)))) < _LEAST_OF_A_LEVEL:
         usual = listed(dict.fromkeys(f"'{labelled.levels[level]}'" for level in counts.argmax(axis=1)))
-        cause = f"the labels are all {usual}" + f" but for {others}" * bool(others) + ", so no agreement beats chance"
+        cause = f"the labels are all {usual}" + f" but for {others}" * bool(others)
         at_this_rate = (
             f", or about {math.ceil(_LEAST_OF_A_LEVEL * count / others):,} labels at this rate" if others else ""
         )
@@ -137,5 +139,5 @@ def _check_size(labelled: Labelled, cluster: str | None) -> None:
                 if cluster
                 else f"with {counted(units, 'distinct text')}"
             )
-            remedy = f"Each part needs {_LEAST_IN_A_PART} cases in {LEAST_CLUSTERS} clusters. Label new ones. {more}"
-            raise InputError(f"only {counted(size, 'labelled case')} would be {name}, {of}", remedy)
+            remedy = f"Each part needs {_LEAST_IN_A_PART} cases in {LEAST_CLUSTERS} clusters. Label others. {more}"
+            raise InputError(f"too little would be {name}: {counted(size, 'labelled case')} {of}", remedy)

@@ -5,7 +5,7 @@ until one fails. So the chance of promising too much is at most `RISK`, however 
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,9 @@ from lowmark.studies.align.labelled import UNKNOWN
 from lowmark.studies.align.written import Written, unfitted
 
 RISK, _POWER = 0.1, 0.8
+_THRIFT = 0.2
+"""Halving the cost is worth a tenth of the cases going to a person."""
+_UNKNOWN_PRICE = 1e9
 _BARS = np.linspace(0, 0.98, 50)
 
 
@@ -64,8 +67,8 @@ class _Rule:
     hits: Mask
     cost: Floats
 
-    def worth(self, cases: Mask) -> tuple[int, float]:
-        return int(self.decided[cases].sum()), -float(self.cost[cases].sum())
+    def worth(self, cases: Mask, dearest: float) -> float:
+        return float(self.decided[cases].mean() - _THRIFT * self.cost[cases].mean() / dearest)
 
 
 @dataclass(frozen=True)
@@ -84,15 +87,17 @@ def promised(asker: Asker, best: Sequence[Candidate], agreement: float, first: M
     given = labelled.given[0][drawn, np.arange(len(drawn))]
     judges = sorted((_judge(asker, each, first | held, given) for each in best), key=lambda judge: judge.cost)
     orders = [judges, *([judge] for judge in judges if len(judges) > 1)]
-    rules = [_rule(order, first, bar, len(labelled.levels)) for order in orders for bar in _BARS]
+    ways = [(order, is_pooled) for order in orders for is_pooled in (False, True)[: len(order)]]
+    rules = [_rule(order, first, bar, len(labelled.levels), is_pooled) for order, is_pooled in ways for bar in _BARS]
 
     def p_value(rule: _Rule, cases: Mask) -> float:
         return binomial_test(
             rule.hits[cases & rule.decided], agreement, clusters=labelled.clusters[cases & rule.decided]
         )
 
-    kept = None
-    for rule in _in_order(sorted(rules, key=lambda rule: (p_value(rule, first), rule.cost[first].sum())), first):
+    kept, dearest = None, judges[-1].cost or 1
+    surest_first = sorted(rules, key=lambda rule: (p_value(rule, first), rule.cost[first].sum()))
+    for rule in _in_order(surest_first, lambda rule: rule.worth(first, dearest)):
         if p_value(rule, held) > RISK:
             break
         kept = rule
@@ -110,28 +115,28 @@ def _judge(asker: Asker, candidate: Candidate, cases: Mask, given: Integers) -> 
     for row, answers in raw.answers.items():
         confidence[row] = round(answers[WHOLE].confidence, 9)
     own = np.where(final.scored, raw.levels[0], UNKNOWN)
-    return _Judge(written, dearness(candidate.cost), own, confidence, final.levels[0] == given)
+    return _Judge(written, min(dearness(candidate.cost), _UNKNOWN_PRICE), own, confidence, final.levels[0] == given)
 
 
-def _rule(judges: Sequence[_Judge], first: Mask, bar: float, levels: int) -> _Rule:
-    """Each judge is measured on the cases that reach it, which are the harder ones. A failure goes no further."""
+def _rule(judges: Sequence[_Judge], first: Mask, bar: float, levels: int, is_pooled: bool) -> _Rule:
+    """Each judge is measured on the harder cases that reach it or, since those are few, on all. A failure stops."""
     steps, waiting, cost = [], np.ones_like(first), np.zeros(len(first))
     decided, hits = ~waiting, ~waiting
     for judge in judges:
-        least = judge.sure_of(first & waiting, bar, levels)
+        least = judge.sure_of(first & (waiting | is_pooled), bar, levels)
         if (sure := waiting & judge.is_sure(least))[first].any():
             steps.append((judge, least))
-            cost[waiting] += min(judge.cost, 1e9)
+            cost[waiting] += judge.cost
             decided, hits, waiting = decided | sure, hits | sure & judge.hits, waiting & ~sure & (judge.own != UNKNOWN)
     return _Rule(steps, decided, hits, cost)
 
 
-def _in_order(surest_first: Sequence[_Rule], first: Mask) -> Iterator[_Rule]:
-    """Only a rule that decides more than the last, or as much for less, is worth the risk of a test."""
-    worth = (0, 0.0)
-    for rule in surest_first:
-        if rule.worth(first) > worth:
-            worth = rule.worth(first)
+def _in_order(surest_first: Sequence[_Rule], worth_of: Callable[[_Rule], float]) -> Iterator[_Rule]:
+    """Only a rule that is worth more than the last is worth the risk of a test."""
+    worth = -math.inf
+    for rule in (rule for rule in surest_first if rule.steps):
+        if worth_of(rule) > worth:
+            worth = worth_of(rule)
             yield rule
 
 

@@ -1,7 +1,7 @@
 """Chooses on the first part of the labels, measures once on the second, and says what that shows."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from lowmark.studies.align.written import Written
 
 FORMAT = "lowmark.alignment/1"
 STEM = f"{MODEL}alignment"
+_COMMON = 0.05
 _CAUTIONS = {
     EXAMPLES: "The worked examples copy cases' text into aligned.yaml and every request. Read it before you commit it.",
     RUBRIC: "A model rewrote the rubric from cases' text, and may have copied some. Read it before you commit it.",
@@ -73,9 +74,20 @@ def study_alignment(asker: Asker, search: Search, agreement: float | None, seed:
         *(labelled.fingerprints[row] for row in np.flatnonzero(learned_from).tolist()),
     }
     summary |= {"metrics": Metrics(metrics).json(), "slices": {}, "gates": [], "disagreements": disagreements}
-    summary["cautions"] = [text for change, text in _CAUTIONS.items() if change in changes]
+    summary["cautions"] = [*_blind_spots(after, metrics), *(text for way, text in _CAUTIONS.items() if way in changes)]
     summary["held_out"] = [labelled.rows[row]["id"] for row in np.flatnonzero(held).tolist()]
     return summary, {**written, "fitted_on": sorted(prints) or None}
+
+
+def _blind_spots(trial: Trial, metrics: Mapping[str, Metric]) -> Iterator[str]:
+    """What one kappa, or its gain, would hide."""
+    labelled, given = trial.labelled, trial.labelled.given[:, :, trial.scored]
+    for index, level in enumerate(labelled.levels):
+        if not np.any(trial.levels == index) and (share := np.mean(given == index)) >= _COMMON:
+            yield f"The chosen judge gave no case the level '{level}', which people gave to {share:.0%}."
+    kappas = (name for name in metrics if name.startswith(f"{STEM}/aligned/") and name.endswith(("/kappa", "/qwk")))
+    if any((interval := metrics[name].ci) and interval[1] < 0 for name in kappas):
+        yield "It agrees less than chance would. Check that the labels' levels, or a criterion's, are not reversed."
 
 
 def _named(stem: str, estimates: Mapping[str, Estimate], excluded: Mapping[str, int]) -> dict[str, Metric]:
@@ -107,6 +119,7 @@ def _held_out_metrics(before: Trial, after: Trial) -> dict[str, Metric]:
 
 
 def _described(candidate: Candidate, is_chosen: bool, is_eligible: bool) -> dict[str, Any]:
+    held_out = candidate.trial.labelled.held_out
     return {
         "judge": candidate.model,
         "name": candidate.name,
@@ -114,6 +127,7 @@ def _described(candidate: Candidate, is_chosen: bool, is_eligible: bool) -> dict
         "calibration": candidate.written.get("calibration") if "calibration" in candidate.changes else None,
         "cost_per_1000": candidate.cost,
         "failed": candidate.failed,
+        "failure": next((f"{e['unscored']}: {e.get('detail')}" for e in candidate.trial.failures(~held_out)), None),
         "eligible": is_eligible,
         "chosen": is_chosen,
     }
@@ -129,9 +143,9 @@ def _conclusion(
         figure = f"{on}, its {kappa} is {_figure(after)}."
         return {
             "code": "unchanged",
-            "text": f"No gain: nothing tried was clearly better than the judge as it is. {figure}",
+            "text": f"No gain: no change was found that clearly improves the judge. {figure}",
         }
-    chosen = f"{choice.model}{' with ' if choice.changes else ' '}{choice.name}"
+    chosen = choice.model + f" with {choice.name}" * bool(choice.changes)
     if gain.failed > MOST_FAILED * held or not gain.ci:
         why = f"a judge failed on {gain.failed} of the {held} held-out cases" if gain.ci else gain.reason
         return {"code": "unknown", "text": f"The choice is {chosen}. Its gain cannot be measured, because {why}."}
@@ -169,8 +183,8 @@ def _promised(agreement: float, trial: Trial, metrics: Mapping[str, Metric], dea
     text = (
         f"Promised, with {1 - RISK:.0%} confidence: where it decides, it gives the people's level at least "
         f"{100 * agreement:g}% of the time. It asks {', then '.join(judges)}. It decided {decided:.0%} of the held-out "
-        f"cases, and agreed on {exact:.0%} of those. The others become doubts, for a person."
-    )
+        f"cases, and agreed on {exact:.0%} of those."
+    ) + " The others become doubts, for a person." * (decided != 1)
     if cost is not None and dearest:
         text += f" It costs {cost / dearest:.0%} of what the dearest judge alone does."
     figures = {"judges": judges, "cost_per_1000": cost, "dearest_cost_per_1000": dearest}

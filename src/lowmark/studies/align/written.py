@@ -10,7 +10,8 @@ from lowmark.config.library import LIBRARY
 from lowmark.config.loading import Config, load_config
 from lowmark.config.merge import FITTED
 from lowmark.config.schema import ScorerEntry
-from lowmark.core.errors import InputError, choices, listed
+from lowmark.core.digest import digest
+from lowmark.core.errors import InputError, Place, choices, listed
 from lowmark.files.yaml_tree import yaml_text
 
 Written = Mapping[str, Any]
@@ -27,7 +28,9 @@ class WrittenConfig:
         self.id, self._index = entry.id, self.spec.scorers.index(entry)
         self.only_for = entry.only_for
         self._own: dict[str, Any] = document.tree["scorers"][self._index]
-        trees = (Document(config, judge, as_written=True).tree for judge in judges)
+        trees = [Document(config, judge, as_written=True).tree for judge in judges]
+        # As in a run, --judge replaces every judge, or the config would send cases to one that was not named.
+        self._others = (trees[0] if trees else document.tree)["scorers"]
         self.scorers = [self._as_run(tree["scorers"][self._index]) for tree in trees] or [self._own]
 
     def _as_run(self, written: Written) -> Written:
@@ -42,11 +45,7 @@ class WrittenConfig:
 
     def text(self, written: Written, folder: Path, remarks: Sequence[str]) -> str:
         """It stands alone, unless it names the user's own code, which is found from where the first config is."""
-        first = self.scorers[0].get("judge")
-        scorers = [
-            written if index == self._index else own if entry.judges or not entry.rubric else {**own, "judge": first}
-            for index, (own, entry) in enumerate(zip(self._document.tree["scorers"], self.spec.scorers, strict=True))
-        ]
+        scorers = [written if index == self._index else own for index, own in enumerate(self._others)]
         tree = {**self._document.tree, "scorers": scorers}
         if (
             (file := self._document.file)
@@ -55,8 +54,8 @@ class WrittenConfig:
         ):
             judged = (each for each in scorers if each.get("rubric"))
             tree = {"extends": os.path.relpath(file, folder.resolve()), "scorers": list(judged)}
-        comments = "".join(f"# {' '.join(line.split())}\n" for line in ["Written by lowmark align.", *remarks])
-        return comments + yaml_text(_without_nulls(tree))
+        body = "".join(f"# {' '.join(line.split())}\n" for line in remarks) + yaml_text(_without_nulls(tree))
+        return f"{_first_line(body)}\n{body}"
 
     def _names_code(self) -> bool:
         named = [
@@ -64,6 +63,17 @@ class WrittenConfig:
             *(metric.function_name for metric in self.spec.rubric_metrics),
         ]
         return any(":" in str(name) for name in named)
+
+
+def check_unedited(file: Path | None) -> None:
+    if file and file.exists() and (text := file.read_text(encoding="utf-8", errors="replace")):
+        first, _, body = text.partition("\n")
+        if first != _first_line(body):
+            raise InputError("this has been edited since it was written", "Name another --out.", Place(str(file)))
+
+
+def _first_line(body: str) -> str:
+    return f"# Written by lowmark align (checksum {digest(body)[:8]})."
 
 
 def unfitted(written: Written) -> dict[str, Any]:
