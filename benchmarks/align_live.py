@@ -20,7 +20,9 @@ if task == "summeval":
     articles = groupby(sorted(cases, key=lambda case: case["doc"]), lambda case: case["doc"])
     cases = [case for _, own in islice(articles, 15) for case in islice(own, 10)]
     labels = [label for label in labels if label["scale"] == "faithful"]
-config = {"scorers": [{"id": "faithful", "rubric": CONSISTENT} if task == "summeval" else {"id": "j", "rubric": GRAMMATICAL}]}
+config = {
+    "scorers": [{"id": "faithful", "rubric": CONSISTENT} if task == "summeval" else {"id": "j", "rubric": GRAMMATICAL}]
+}
 cluster = "doc" if task == "summeval" else None
 alignment = lowmark.align(config, cases[:150], labels=labels, judge=judge, writer=writer, cluster=cluster, out=out)
 print_alignment(alignment, all_cases=False)

@@ -110,7 +110,8 @@ def gain() -> None:
             change = np.subtract(after, before)
             print(
                 f"{task.name:21} {name:13} {np.mean(before):.3f} {change.mean():+.3f} (worst {change.min():+.2f})"
-                f"  claimed {sum(claims)}, wrongly {np.sum(claims & (change <= 0))}; covered {sum(covered)} of {len(covered)}",
+                f"  claimed {sum(claims)}, wrongly {np.sum(claims & (change <= 0))};"
+                f" covered {sum(covered)} of {len(covered)}",
                 flush=True,
             )
 

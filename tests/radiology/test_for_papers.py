@@ -21,7 +21,14 @@ OUTPUTS = [
     "mild pulmonary edema .",
 ]
 # What pycocoevalcap 1.2 gives for these.
-EXPECTED = {'bleu_1': 0.60707857, 'bleu_2': 0.54079368, 'bleu_3': 0.49523103, 'bleu_4': 0.44197868, 'rouge_l': 0.70046707, 'cider': 4.15248081}
+EXPECTED = {
+    "bleu_1": 0.60707857,
+    "bleu_2": 0.54079368,
+    "bleu_3": 0.49523103,
+    "bleu_4": 0.44197868,
+    "rouge_l": 0.70046707,
+    "cider": 4.15248081,
+}
 
 
 def run_of(outputs, out=None, references=REFERENCES):

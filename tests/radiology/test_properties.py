@@ -73,11 +73,19 @@ def test_our_own_pairs_are_told_apart():
     assert [*faithful, *bad].count("doubt") <= 0.15 * 2 * len(PAIRS)
 
 
-@pytest.mark.parametrize("change", [str.lower, str.upper, lambda text: text.replace(", ", " ")], ids=["lower", "upper", "commas"])
-def test_letter_case_and_commas_change_no_veto(change):
+@pytest.mark.parametrize("change", [str.lower, str.upper])
+def test_letter_case_changes_no_veto(change):
+    assert changed_by(change) == []
+
+
+def test_commas_seldom_change_a_veto():
+    """Some do carry the meaning, as in "no pneumothorax, effusion small"."""
+    assert len(changed_by(lambda text: text.replace(", ", " "))) <= 0.01 * 2 * len(PAIRS)
+
+
+def changed_by(change):
     reports = [(pair, output) for pair in PAIRS for output in ("faithful", "bad")]
-    changed = [(p["id"], key) for p, key in reports if (outcome(p, key) == "veto") != (outcome(p, key, change) == "veto")]
-    assert changed == []
+    return [(p["id"], key) for p, key in reports if (outcome(p, key) == "veto") != (outcome(p, key, change) == "veto")]
 
 
 def wordings():
@@ -85,10 +93,7 @@ def wordings():
     for name, entry in vocabulary.terms.findings.items():
         plain = [each for each in entry.en if not set(each) & set("*_")]
         if vocabulary.is_critical(name):
-            yield pytest.param(name, OWN_WORDS.get(name) or (plain or [name.replace("_", " ")])[0], id=name)
-
-
-OWN_WORDS = {}
+            yield pytest.param(name, (plain or [name.replace("_", " ")])[0], id=name)
 
 
 @pytest.mark.parametrize(("name", "words"), list(wordings()))

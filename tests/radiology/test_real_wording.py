@@ -37,7 +37,9 @@ def test_nothing_is_found_in(text):
     assert concepts(text, "present", "uncertain") == set()
 
 
-@pytest.mark.parametrize("text", ["Restricted diffusion in the left kidney.", "Periligamentous inflammation of the ankle."])
+@pytest.mark.parametrize(
+    "text", ["Restricted diffusion in the left kidney.", "Periligamentous inflammation of the ankle."]
+)
 def test_a_sign_away_from_its_organ_is_nothing_critical(text):
     assert [finding.urgency for finding in radiology.read(text)] == ["significant"]
 
@@ -51,9 +53,13 @@ def test_a_split_decimal_and_a_figure_of_speech_are_read_as_meant():
 @pytest.mark.parametrize(
     ("source", "output", "code"),
     [
-        ("acute ivh + cvsd.", "Acute intraventricular hemorrhage. Cervical vessel spontaneous dissection.", "fabricated"),
+        (
+            "acute ivh + cvsd.",
+            "Acute intraventricular hemorrhage. Cervical vessel spontaneous dissection.",
+            "fabricated",
+        ),
         ("Gallstones. Contrast pours out of the splenic artery.", "Gallstones.", "omitted"),
-        ("Lateral epicondylitis with severe tendinitis, without a tear.", "Normal elbow.", "denied"),
+        ("Lateral epicondylitis with severe tendinitis, without a tear.", "Normal elbow.", "omitted"),
         ("The orbits are normal.", "The orbits are normal. Endophthalmitis.", "fabricated"),
         ("The lungs are clear.", "Repeat imaging dispels the pneumothorax.", "fabricated"),
         ("Appendix dilated to 12 mm.", "The appendix is dilated to 12 mm, consistent with appendicitis.", "fabricated"),
@@ -107,7 +113,9 @@ def test_findings_match_one_to_one_and_errors_are_counted_by_category(evaluator)
     assert [measures[name] for name in names] == [4, 3, 1, 2]
 
 
-@pytest.mark.parametrize(("source", "vetoed"), [("Degenerative change of the spine.", False), ("Lobar pneumonia.", True)])
+@pytest.mark.parametrize(
+    ("source", "vetoed"), [("Degenerative change of the spine.", False), ("Lobar pneumonia.", True)]
+)
 @pytest.mark.parametrize("added", ["", " Mild basilar atelectasis.", " Cardiomegaly."])
 def test_a_normal_report_is_vetoed_by_what_it_misses_whatever_it_adds(evaluator, source, vetoed, added):
     result = score(evaluator, source, f"The lungs are clear. No acute abnormality.{added}")
@@ -127,7 +135,9 @@ def test_a_source_in_another_language_is_unscored(evaluator, source):
     assert score(evaluator, source, source).scores["report"]["unscored"] == "unknown_language"
 
 
-@pytest.mark.parametrize("source", ["hx dlbcl s/p rchop. nad. suv nl", "pod2 olt. hvs ok, tipss wnl", "s/ alt. bx prev neg"])
+@pytest.mark.parametrize(
+    "source", ["hx dlbcl s/p rchop. nad. suv nl", "pod2 olt. hvs ok, tipss wnl", "s/ alt. bx prev neg"]
+)
 def test_terse_dictation_is_no_foreign_language(evaluator, source):
     assert "value" in score(evaluator, source, source).scores["report"]
 

@@ -189,7 +189,9 @@ def _read(
     inputs = read_inputs(replace(config, spec=spec, scorers=viewers), cases, temporary_file_in(stack), reading)
     if not (pairs := [pair for pair in pairs if len(inputs.ratings[pair.scale.name].case)]):
         inside = listed(f"'{scale.name}'" for scale in spec.human_scales)
-        remedy = " ".join([*inputs.notes, f"Give --labels FILE, with id and level, or give the cases a column {inside}."])
+        remedy = " ".join(
+            [*inputs.notes, f"Give --labels FILE, with id and level, or give the cases a column {inside}."]
+        )
         raise InputError(f"there are no labels of these cases for '{source.id}'", remedy)
     if len({pair.a for pair in pairs}) < len(pairs):
         scales = listed(pair.b.removeprefix(HUMAN) for pair in pairs)

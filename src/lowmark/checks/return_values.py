@@ -7,7 +7,19 @@ from numbers import Real
 from typing import Any
 
 from lowmark.core.errors import excerpt
-from lowmark.core.outcome import Counts, Doubt, Evidence, Finding, Measure, Outcome, Ratio, Sample, Scored, Unscored, Weighted
+from lowmark.core.outcome import (
+    Counts,
+    Doubt,
+    Evidence,
+    Finding,
+    Measure,
+    Outcome,
+    Ratio,
+    Sample,
+    Scored,
+    Unscored,
+    Weighted,
+)
 from lowmark.core.scale import Bounded, Scale
 from lowmark.files.records import plain
 

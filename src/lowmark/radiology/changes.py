@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import SEVERITIES, Mention
-from lowmark.radiology.grounds import Text
 from lowmark.radiology.matching import Matcher, same_place, same_side
 from lowmark.radiology.pairing import Stated
+from lowmark.radiology.statements import Statements
 
 SAME_SIZE = 0.95
 _OPPOSED = ({"increased", "decreased"}, {"new", "decreased"}, {"new", "unchanged"}, {"increased", "unchanged"})
 
 
 def changes_to(
-    finding: Stated, partners: Sequence[Stated], source: Text, report: Text, matcher: Matcher
+    finding: Stated, partners: Sequence[Stated], source: Statements, report: Statements, matcher: Matcher
 ) -> Iterator[Difference]:
     mentions = [mention for partner in partners for mention in partner.mentions]
     yield from _one_side_for_both(finding, partners, mentions)
@@ -24,7 +24,9 @@ def changes_to(
         yield from _in_course(finding, mentions, source)
 
 
-def _one_side_for_both(finding: Stated, partners: Sequence[Stated], mentions: Sequence[Mention]) -> Iterator[Difference]:
+def _one_side_for_both(
+    finding: Stated, partners: Sequence[Stated], mentions: Sequence[Mention]
+) -> Iterator[Difference]:
     """Or both for one."""
     lead, sides = finding.lead, {mention.side for mention in mentions}
     own_sides = {each.lead.side for partner in partners for each in partner.partners}
@@ -36,7 +38,7 @@ def _one_side_for_both(finding: Stated, partners: Sequence[Stated], mentions: Se
 
 
 def _called_chronic(
-    finding: Stated, mentions: Sequence[Mention], source: Text, report: Text, matcher: Matcher
+    finding: Stated, mentions: Sequence[Mention], source: Statements, report: Statements, matcher: Matcher
 ) -> Iterator[Difference]:
     def is_of_it(m: Mention) -> bool:
         return matcher.is_same(m, finding.lead) and same_side(m, finding.lead) and same_place(m, finding.lead)
@@ -70,7 +72,7 @@ def _in_degree(finding: Stated, mentions: Sequence[Mention]) -> Iterator[Differe
         yield Difference("measurement_changed", "minor", lead, sized)
 
 
-def _in_course(finding: Stated, mentions: Sequence[Mention], source: Text) -> Iterator[Difference]:
+def _in_course(finding: Stated, mentions: Sequence[Mention], source: Statements) -> Iterator[Difference]:
     own, stated = set(finding.each("change")), {mention.change for mention in mentions if mention.change}
     if own and stated and not own & stated:
         is_reversed = all({a, b} in _OPPOSED for a in own for b in stated) and finding.lead.urgency != "minor"

@@ -7,10 +7,11 @@ from lowmark.radiology.changes import changes_to
 from lowmark.radiology.contradictions import contradictions_in, normal_for_abnormal
 from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import HISTORICAL, HYPOTHETICAL, NORMAL, RESOLVED, UNCERTAIN, Mention
-from lowmark.radiology.grounds import Grounds, Support, Text
+from lowmark.radiology.grounds import Grounds, Support
 from lowmark.radiology.matching import Matcher, abbreviates, same_place, same_side
 from lowmark.radiology.pairing import Stated, pair
 from lowmark.radiology.reader.reading import Reading, remark
+from lowmark.radiology.statements import Statements
 from lowmark.radiology.vocabulary import Vocabulary
 
 
@@ -19,7 +20,7 @@ class Comparison:
 
     def __init__(self, source: Reading, gold: Sequence[Mention], report: Reading, vocabulary: Vocabulary) -> None:
         self._is = matcher = Matcher(vocabulary)
-        self.source, self.report = Text(source, gold, matcher, True), Text(report, (), matcher, False)
+        self.source, self.report = Statements(source, gold, matcher, True), Statements(report, (), matcher, False)
         self.expected, self.stated = self.source.findings, self.report.findings
         self.omitted: list[Stated] = []
         self.invented: list[Stated] = []
@@ -44,7 +45,9 @@ class Comparison:
                 continue
             is_sided = not same_side(source.lead, report.lead)
             # Beside the right one, it is that one again only if the report says so plainly. Else it is a second.
-            is_again = is_sided and report.side and report.lead.concept == source.lead.concept and not report.lead.is_old
+            is_again = (
+                is_sided and report.side and report.lead.concept == source.lead.concept and not report.lead.is_old
+            )
             if source.partners and not is_again:
                 continue
             self.moved[source] = report
@@ -57,7 +60,9 @@ class Comparison:
         lead, denials = finding.lead, self.report.denials_of(finding.lead, self.source)
         named = [denial for denial in denials if not denial.is_blanket]
         # A denial stands against a vaguer mention: "hemorrhage elsewhere" does not keep "no subdural hematoma".
-        partners = [each for each in finding.partners if not named or self._is.is_kind(each.lead, lead) or lead.is_unread]
+        partners = [
+            each for each in finding.partners if not named or self._is.is_kind(each.lead, lead) or lead.is_unread
+        ]
         if partners:
             yield from changes_to(finding, partners, self.source, self.report, self._is)
             return
@@ -128,7 +133,7 @@ def _mirrored(source: Reading, report: Reading) -> Iterator[Difference]:
             yield Difference("wrong_side", "significant", remark(source, own[first]), [remark(report, theirs[second])])
 
 
-def _urgency(finding: Stated, text: Text) -> str:
+def _urgency(finding: Stated, text: Statements) -> str:
     """A clause that was not read may be critical, if it looks like a finding at all."""
     if finding.lead.urgency == "significant" and "known" in finding.lead.marks and not finding.is_sure:
         return "minor"

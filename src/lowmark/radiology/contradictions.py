@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import PRESENT, Mention
-from lowmark.radiology.grounds import Text
 from lowmark.radiology.matching import Matcher, same_place, same_side
 from lowmark.radiology.pairing import Stated
+from lowmark.radiology.statements import Statements
 
 
 def contradictions_in(
-    report: Text, source: Text, known: Sequence[Difference], matcher: Matcher
+    report: Statements, source: Statements, known: Sequence[Difference], matcher: Matcher
 ) -> Iterator[Difference]:
     reported = {difference.finding.concept for difference in known if difference.is_veto}
     for finding in report.findings:
@@ -20,35 +20,29 @@ def contradictions_in(
         pairs = [(m, denial) for m in finding.mentions for denial in report.denials_of(m, source)]
         if pairs := [(m, denial) for m, denial in pairs if _contradicts(denial, m, report, matcher)]:
             reported.add(lead.concept)
-            sure = [(m, denial) for m, denial in pairs if m.is_sure and _is_flat(denial, m, report)]
+            is_borne_out = any(partner.is_sure for partner in finding.partners)
+            sure = [(m, denial) for m, denial in pairs if (m.is_sure or is_borne_out) and _is_flat(denial, m, report)]
             if sure or lead.is_critical:
                 yield Difference("contradiction", "critical", None, (sure or pairs)[0], bool(sure))
 
 
-def _is_plain_to_see(finding: Stated) -> bool:
-    """A critical one has its own veto. Readers differ over what is old, mild or only possible."""
-    is_stated = PRESENT in finding.each("status") and set(finding.each("severity")) != {"mild"}
-    return finding.is_sure and is_stated and not finding.lead.is_old and not finding.lead.is_critical
-
-
-def _is_flat(denial: Mention, finding: Mention, report: Text) -> bool:
+def _is_flat(denial: Mention, finding: Mention, report: Statements) -> bool:
     """Whether nothing limits the denial to a part, or to a kind that the reader does not know."""
-    is_limited = denial.words or "part" in denial.marks or (denial.places and not finding.places)
-    is_limited = is_limited or (denial.is_blanket and denial.section != "impression" and len(report.findings) > 1)
-    is_limited = is_limited or (denial.section != "impression" and not denial.sites <= finding.sites)
-    return denial.is_sure and not is_limited and (denial.is_blanket or finding.concept == denial.concept or finding.sign == denial.sign)
+    if not denial.is_sure or denial.words or "part" in denial.marks or (denial.places and not finding.places):
+        return False
+    is_of_it = denial.is_blanket or finding.concept == denial.concept or finding.sign == denial.sign
+    # Among the findings, a denial is often of what lies beside the abnormal part.
+    is_at_it = denial.sites <= finding.sites and not (denial.is_blanket and len(report.findings) > 1)
+    return is_of_it and (is_at_it or denial.section == "impression")
 
 
-def _contradicts(denial: Mention, finding: Mention, report: Text, matcher: Matcher) -> bool:
+def _contradicts(denial: Mention, finding: Mention, report: Statements, matcher: Matcher) -> bool:
     is_exact = (denial.concept, denial.sign) == (finding.concept, finding.sign) and finding.status == PRESENT
     beside = [m for each in report.findings for m in each.mentions if m.section == denial.section and not m.is_unread]
     # A section that names the finding itself does not deny it by what else it says, unless in the very same terms.
     alike = (m for m in beside if same_side(m, finding) and same_place(m, finding))
     if any(matcher.is_same(m, finding) or matcher.entails(m, finding) for m in alike):
-        is_alike = denial.side in (finding.side, None) and not denial.is_recent
-        is_alike = is_alike and (denial.sites == finding.sites or (denial.side and matcher.share_an_organ(denial, finding)))
-        is_plain = "own_side" in denial.marks or denial.section == "impression"
-        return is_exact and is_alike and is_plain and finding.is_critical and _is_flat(denial, finding, report)
+        return is_exact and _is_in_its_terms(denial, finding, matcher) and _is_flat(denial, finding, report)
     if not finding.is_critical:
         is_plain = denial.marks.isdisjoint(("acute", "other")) and not finding.is_old and finding.status == PRESENT
         return is_plain and (is_exact or (matcher.is_normal_study(denial) and not beside))
@@ -61,7 +55,15 @@ def _contradicts(denial: Mention, finding: Mention, report: Text, matcher: Match
     return not is_described and not matcher.is_broad(denial) and not denial.words and "own_side" not in denial.marks
 
 
-def normal_for_abnormal(report: Text, source: Text, omitted: Sequence[Stated], matcher: Matcher) -> Iterator[Difference]:
+def _is_in_its_terms(denial: Mention, finding: Mention, matcher: Matcher) -> bool:
+    is_there = denial.sites == finding.sites or (bool(denial.side) and matcher.share_an_organ(denial, finding))
+    is_plain = ("own_side" in denial.marks or denial.section == "impression") and not denial.is_recent
+    return finding.is_critical and is_there and is_plain and denial.side in (finding.side, None)
+
+
+def normal_for_abnormal(
+    report: Statements, source: Statements, omitted: Sequence[Stated], matcher: Matcher
+) -> Iterator[Difference]:
     """The report keeps none of the findings that matter, and calls the study or their places normal.
 
     What else it states makes no difference, or an invented finding would lift the veto.
@@ -69,9 +71,19 @@ def normal_for_abnormal(report: Text, source: Text, omitted: Sequence[Stated], m
     grave = [each for each in source.findings if each.lead.urgency != "minor" and not each.lead.is_unread]
     if not grave or any(each not in omitted for each in grave):
         return
-    claims = [m for m in report.denials if matcher.is_normal_study(m) or (m.is_blanket and matcher.is_broad(m) and m.is_denied)]
+    claims = [
+        m
+        for m in report.denials
+        if matcher.is_normal_study(m) or (m.is_blanket and matcher.is_broad(m) and m.is_denied)
+    ]
     claims = [claim for claim in claims if "other" not in claim.marks and not source.says(claim)]
     for finding in (each for each in grave if _is_plain_to_see(each)):
         if denials := claims or report.denials_of(finding.lead, source):
             yield Difference("normal_report", "critical", finding.lead, denials)
             return
+
+
+def _is_plain_to_see(finding: Stated) -> bool:
+    """A critical one has its own veto. Readers differ over what is old, mild or only possible."""
+    is_stated = PRESENT in finding.each("status") and set(finding.each("severity")) != {"mild"}
+    return finding.is_sure and is_stated and not finding.lead.is_old and not finding.lead.is_critical

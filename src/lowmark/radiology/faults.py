@@ -114,7 +114,7 @@ def of_practice(marks: Iterable[Mark]) -> Iterator[Finding]:
 
 def _statements(reading: Reading) -> list[tuple[int, int]]:
     """The sentences in which the reader knows what is said of the study."""
-    return [m.sentence for m in reading.mentions if m.is_in_body and not m.is_unread]
+    return [m.sentence for m in reading.mentions if m.is_in_body and (m.sites or not m.is_unread)]
 
 
 def _quoted(mentions: Iterable[Mention]) -> str:

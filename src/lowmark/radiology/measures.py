@@ -29,7 +29,11 @@ def errors_of(comparison: Comparison) -> list[Difference]:
 
 def critical_score(comparison: Comparison) -> float:
     """The share of critical findings, of the source or invented, that the report has right."""
-    wrong = {difference.finding for difference in comparison.differences if difference.is_veto and difference.code != "normal_report"}
+    wrong = {
+        difference.finding
+        for difference in comparison.differences
+        if difference.is_veto and difference.code != "normal_report"
+    }
     right = sum(each.lead.is_critical and each.lead not in wrong for each in comparison.expected)
     return right / (right + len(wrong)) if wrong else 1.0
 

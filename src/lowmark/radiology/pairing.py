@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from lowmark.radiology.finding import Mention
 from lowmark.radiology.matching import Matcher, same_place, same_side
@@ -33,7 +34,7 @@ class Stated:
         """The one that its own words give it."""
         return next((mention.side for mention in self.mentions if mention.side and "own_side" in mention.marks), None)
 
-    def each(self, attribute: str) -> list:  # type: ignore[type-arg]
+    def each(self, attribute: str) -> list[Any]:
         return [value for mention in self.mentions if (value := getattr(mention, attribute))]
 
 
@@ -77,7 +78,12 @@ def pair(source: Sequence[Stated], report: Sequence[Stated], matcher: Matcher) -
         # "Nodules" speaks for two, and "pneumonia" for the opacity too. "Opacity" cannot speak for two diagnoses.
         for one, other in ((a, b), (b, a)):
             is_plain = one.lead.urgency == "none" or other.lead.sign == one.lead.sign
-            if one.paired is other or is_plain or matcher.is_kind(other.lead, one.lead) or _restates(one, other, matcher):
+            if (
+                one.paired is other
+                or is_plain
+                or matcher.is_kind(other.lead, one.lead)
+                or _restates(one, other, matcher)
+            ):
                 one.partners.append(other)
     return moved
 
@@ -88,7 +94,14 @@ def _restates(one: Stated, other: Stated, matcher: Matcher) -> bool:
 
 def _distance(a: Mention, b: Mention) -> tuple[object, ...]:
     is_slight = "none" in (a.urgency, b.urgency)
-    return is_slight, a.concept != b.concept, a.text != b.text, a.side != b.side, a.places != b.places, a.sites != b.sites
+    return (
+        is_slight,
+        a.concept != b.concept,
+        a.text != b.text,
+        a.side != b.side,
+        a.places != b.places,
+        a.sites != b.sites,
+    )
 
 
 def distinct(mentions: Iterable[Mention]) -> list[Mention]:

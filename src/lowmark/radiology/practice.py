@@ -74,9 +74,7 @@ def _avoids(pattern: str, source: Reading, report: Reading, code: str, why: str)
     return Mark(1)
 
 
-def _coverage(
-    wanted: Sequence[str], report: Reading, invented: Sequence[Mention], vocabulary: Vocabulary
-) -> Mark:
+def _coverage(wanted: Sequence[str], report: Reading, invented: Sequence[Mention], vocabulary: Vocabulary) -> Mark:
     # An invented finding covers nothing, or each one would earn points.
     concepts = {mention.concept for mention in invented if not mention.is_unread}
     earned = {site for m in report.mentions if not (m.is_affirmed and m.concept in concepts) for site in m.sites}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from lowmark.core.case import Case
 from lowmark.core.ladder import Ladder, Rung
+from lowmark.radiology.fields import column, prose, source_of
 from lowmark.radiology.finding import BODY, UNRECOGNISED, Mention
 from lowmark.radiology.matching import Matcher
-from lowmark.radiology.fields import column, prose, source_of
 from lowmark.radiology.reader.language import language_of
 from lowmark.radiology.reader.reading import Reading, read_text
 from lowmark.radiology.vocabulary import load_vocabulary

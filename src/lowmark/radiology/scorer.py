@@ -29,8 +29,8 @@ _LABELS = ("label_f1", "label_f1_5", "label_macro_f1", "label_macro_f1_5")
 _FAMILIES = ("precision/*", "recall/*", "f1/*", "label_f1/*")
 _COUNTS = [name + end for name in ("errors", "significant_errors") for end in ("", *(f"/{c}" for c in CATEGORIES))]
 _MOST_DOUBTS = 8
-_NORMAL_REPORT = """FINDINGS: The heart and mediastinum are normal. The lungs are clear. No pleural effusion or pneumothorax.
-The bones are intact.
+_NORMAL_REPORT = """FINDINGS: The heart and mediastinum are normal. The lungs are clear.
+No pleural effusion or pneumothorax. The bones are intact.
 IMPRESSION: No acute abnormality."""
 
 
@@ -85,7 +85,9 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     comparison = Comparison(source, _gold(case, known, source.language), report, known)
 
     language = list(_wrong_language(report, wanted))
-    marks = practice.marks_of(source, report, [m for each in comparison.invented for m in each.mentions], exam, known, field)
+    marks = practice.marks_of(
+        source, report, [m for each in comparison.invented for m in each.mentions], exam, known, field
+    )
     marks["TERM"].append(practice.Mark(not language))
     marks["RAG"] += measures.details(comparison)
     findings = [*faults.unusable(source, report, any(each.partners for each in comparison.expected)), *language]

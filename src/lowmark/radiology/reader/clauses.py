@@ -22,10 +22,8 @@ def clauses_of(terms: Sequence[Term], status: Sequence[str]) -> list[Clause]:
         opens = bool(waiting) or not stretch or terms[stretch[0]].kind in ("comma", "stop", "with")
         leads_in = opens and joint in ("and", "or", "absent_before")
         is_denied = bool(stretch) and status[stretch[-1]] == ABSENT
-        if not kinds.isdisjoint((*HEADS, "normal")):
-            clauses.append(waiting + stretch)
-            waiting = []
-        elif "word" in kinds and not is_denied and _stands_alone(terms, status, kinds, clauses, following):
+        is_unread = "word" in kinds and not is_denied and _stands_alone(terms, status, kinds, clauses, following)
+        if is_unread or not kinds.isdisjoint((*HEADS, "normal")):
             clauses.append(waiting + stretch)
             waiting = []
         elif clauses and is_denied and status[clauses[-1][-1]] != ABSENT and not leads_in:

@@ -26,9 +26,8 @@ _LABEL = re.compile(r"(?:^|(?<=[.;] ))[ \t]*+((?:[^\W\d]+[ /-]){0,3}[^\W\d]+)(?:
 _OPENING_WORD = re.compile(r"^[ \t]*+(\w{5,12})[ \t]*+(?::|$)", re.MULTILINE)
 _SENTENCE_END = re.compile(
     r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Za-z]{2})"
-    r"| [-–—]{1,2} (?=[A-Z])"
 )
-# Reports end sentences on "segment V." and "in Dec.", leave out the space after a stop, and part findings by dashes.
+# Reports end sentences on "segment V." and "in Dec.", and leave out the space after a stop.
 _CLINICAL = SentenceRules(_SENTENCE_END, content=re.compile(r"\S"))
 # A line that ends in one of these was wrapped, not finished.
 _UNFINISHED = re.compile(
@@ -59,7 +58,9 @@ def without_markup(text: str) -> str:
     if "<" in text:
         text = _TAG.sub(blank, text)
     text = _MARKS.sub(lambda match: " " * len(match[0]), text.replace("\r", " "))
-    text = _SPLIT_DECIMAL.sub(lambda match: match[1] + f"{match[2]}.{match[3]}".rjust(len(match[0]) - len(match[1])), text)
+    text = _SPLIT_DECIMAL.sub(
+        lambda match: match[1] + f"{match[2]}.{match[3]}".rjust(len(match[0]) - len(match[1])), text
+    )
     # An entity is padded with a character that the reader drops, so that it does not split its word.
     return _ENTITY.sub(lambda match: html.unescape(match[0])[:1].ljust(len(match[0]), "\u00ad"), text)
 

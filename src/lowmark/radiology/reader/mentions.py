@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from lowmark.radiology.finding import ABSENT, HISTORICAL, HYPOTHETICAL, NORMAL, PRESENT, UNCERTAIN, UNRECOGNISED, Mention
+from lowmark.radiology.finding import (
+    ABSENT,
+    HISTORICAL,
+    HYPOTHETICAL,
+    NORMAL,
+    PRESENT,
+    UNCERTAIN,
+    UNRECOGNISED,
+    Mention,
+)
 from lowmark.radiology.reader.attributes import Attributes, Describer
 from lowmark.radiology.reader.clauses import HEADS, Clause, clauses_of
 from lowmark.radiology.reader.layout import Sentence
@@ -100,7 +109,9 @@ class _Reader:
         if "known" in described.marks or self.status[head] == UNCERTAIN:
             return "known" in described.marks  # it may be why the study was done, and nothing that it shows
         endings = self.vocabulary.adjectives
-        kinds = {at: term.kind for at in clause if (term := self.terms[at]).kind != "word" or not term.key.endswith(endings)}
+        kinds = {
+            at: term.kind for at in clause if (term := self.terms[at]).kind != "word" or not term.key.endswith(endings)
+        }
         before = [kind for at, kind in reversed(kinds.items()) if at < head]
         after = [kind for at, kind in kinds.items() if at > head]
         # Beyond a site, another finding or a phrase such as "consistent with", it is about something else.

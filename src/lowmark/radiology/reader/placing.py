@@ -96,7 +96,9 @@ class Placer:
 
     def _coordinated(self, clause: list[int], sites: list[str]) -> list[list[str]]:
         """Each site first in turn, for "liver and splenic lacerations"."""
-        core = [self.terms[at] for at in clause if self.terms[at].kind not in (*SIDES, "article", "the")] if sites else []
+        core = (
+            [self.terms[at] for at in clause if self.terms[at].kind not in (*SIDES, "article", "the")] if sites else []
+        )
         for first, joint, second in zip(core, core[1:], core[2:], strict=False):
             if joint.kind in ("and", "or") and first.kind == second.kind == "site":
                 a, b = first.key, second.key

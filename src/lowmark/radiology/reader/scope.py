@@ -102,7 +102,7 @@ class _Walk:
         ahead, behind = self.item(index, 1), self.item(index, -1)
         if way in ("before", "not"):  # as in "Pneumothorax: no", or "appendicitis likely"
             is_in_a_list = index + 1 < len(self.terms) and self.terms[index + 1].kind == "or"
-            return not ahead and _names(behind) and not is_in_a_list
+            return not ahead and _names(behind) and not is_in_a_list and status != HYPOTHETICAL
         if _names(behind):  # "Pneumothorax resolved" and "fracture, old", but not "effusion at the prior tube site"
             return not ahead or status != HISTORICAL
         return not _names(ahead) and not (ahead and not behind and ahead[0].kind in (*_THINGS, "site"))
@@ -178,7 +178,8 @@ class _Walk:
         item = self.item(index, 1)
         if self._is_an_item(index):
             is_plain = not self.is_terse and len(item) < _LONGEST_ITEM
-            return _Reach.GOES_ON if is_plain else _Reach.MAY_GO_ON if _names(self.item(index, -1)) else _Reach.MAY_END
+            follows_a_name = _names([self.terms[index], *self.item(index, -1)])
+            return _Reach.GOES_ON if is_plain else _Reach.MAY_GO_ON if follows_a_name else _Reach.MAY_END
         # Prose may deny "large effusion" as one of a list, and may end the list on its verb.
         telling = {term.kind for term in item} & (_NEW_CLAUSE | _DESCRIBES)
         return _Reach.MAY_END if not self.is_terse and telling <= {"severe", "acute", "verb"} else _Reach.ENDS

@@ -22,14 +22,24 @@ _TOKEN = re.compile(
     r"|(?P<level>\b[CTLS](?:1[0-2]|[1-9])"
     r"(?: ?[-–/] ?[CTLS]?(?:1[0-2]|[1-9])| (?:to|through|a) [CTLS](?:1[0-2]|[1-9]))?\b(?![.,]\d| ?[cm]m))"
     r"|\d+ ?sem\b(?![ ]+(?!fet|gest)[^\W\d]{4})"  # "28 sem" is weeks, and negates nothing
-    r"|\b(?:and/or|[a-z]/[a-z])(?![^\W\d])|\b[wscp]/|\d+[.,]\d+|\( ?[-+] ?\)|[-+]ve\b"
-    r"|(?P<side>(?<=\s)e(?=\s*(?:[.,;:)]|$)))"  # a Portuguese "and" ends no clause
+    r"|\b(?:and/or|[a-z]/[a-z])(?![^\W\d])|\b[wscp]/|\d+[.,]\d+|\( ?[-+] ?\)|[-+]ve\b|(?<=[^\d] )[-–—](?=-? )"
+    r"|(?P<side>(?<=[^\d]\s)e(?=\s*(?:[.,;:)=(+]|[cs]/|$))|(?<=à )e\b)"  # esquerdo, where it cannot be "and"
     r"|[^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*)*(?:['’]t\b)?|[,;?+&/=↑↓]|#(?! ?\d)",
     re.IGNORECASE,
 )
 _SPINE = [f"{part}{n}" for part, count in (("C", 8), ("T", 12), ("L", 5), ("S", 5)) for n in range(1, count + 1)]
 _PLURALS = {
-    "en": {"ies": "y", "sses": "ss", "ches": "ch", "xes": "x", "uses": "us", "ss": "ss", "us": "us", "is": "is", "s": ""},
+    "en": {
+        "ies": "y",
+        "sses": "ss",
+        "ches": "ch",
+        "xes": "x",
+        "uses": "us",
+        "ss": "ss",
+        "us": "us",
+        "is": "is",
+        "s": "",
+    },
     "pt": {"oes": "ao", "ais": "al", "eis": "el", "res": "r", "ns": "m", "as": "o", "os": "o", "s": "", "a": "o"},
 }
 _END, _ANY_WORD = "", "_"
@@ -69,7 +79,7 @@ class Lexicon:
     def __init__(self, vocabulary: Vocabulary, language: str) -> None:
         terms = vocabulary.terms
         self._language, self._spellings, self._affixes = language, terms.spellings, terms.affixes[language]
-        self._expansions = {short: long.split() for short, long in terms.abbreviations[language].items()}
+        self._expansions = {short.lower(): long.split() for short, long in terms.abbreviations[language].items()}
         self._ignored = {self._exact(word) for word in getattr(terms.cues["ignored"], language)}
         self._trie: dict[str, Any] = {}
         self._stems: set[str] = set()
@@ -126,7 +136,7 @@ class Lexicon:
         return best
 
     def _words_of(self, token: str, is_terse: bool) -> list[_Word]:
-        if expansion := self._expansions.get(token) or self._expansions.get(token.lower()):
+        if expansion := self._expansions.get(token.lower()):
             return [each for word in expansion for each in self._words_of(word, False)]
         if (exact := self._exact(token)) in self._ignored:
             return []
@@ -140,7 +150,9 @@ class Lexicon:
         meaning = self._derived(word) or self._respelt(word) or self._unclipped(word if is_terse else "")
         if not meaning and (halves := self._unglued(word)):
             return [each for half in halves for each in self._words_of(half, False)]
-        return [_Word(forms, meaning or _Meaning("disease" if exact.endswith(self._affixes.disease) else "word", exact))]
+        return [
+            _Word(forms, meaning or _Meaning("disease" if exact.endswith(self._affixes.disease) else "word", exact))
+        ]
 
     def _meaning(self, word: str) -> _Meaning | None:
         nodes = (self._trie.get(form, ()) for form in (self._exact(word), *self._stems_of(word)))

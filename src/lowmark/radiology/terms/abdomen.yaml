@@ -36,7 +36,7 @@ findings:
   urinary_stone: {site: kidney, forms: [stone + kidney], en: [nephrolithiasis, urolithiasis], pt: [nefrolitiase]}
   ureteral_stone: {urgency: significant, is_a: urinary_stone, site: ureter, forms: [stone + ureter], en: [ureterolithiasis], pt: [ureterolitiase]}
   hydronephrosis: {urgency: significant, critical_if: severe, site: kidney, forms: [dilation + kidney, hydro + abdomen], en: [hydronephro*, hydroureter*, pelvicaliectasis], pt: [hidronefrose, ureterohidronefrose, uretero hidronefrose]}
-  urinary_obstruction: {site: kidney, forms: [obstruction + kidney], implies: [hydronephrosis], hints: [hydronephrosis, ureteral_stone]}
+  urinary_obstruction: {site: kidney, forms: [obstruction + kidney], implies: [hydronephrosis], hints: [hydronephrosis, ureteral_stone], en: [obstructive uropathy, urinary obstruction]}
   nonobstructing: {urgency: none, en: [nonobstruct*, non obstruct*, nonocclusive, non occlusive], pt: [nao obstrutiv*, nao oclusiv*]}
   pyelonephritis: {urgency: significant, site: kidney, forms: [inflammation + kidney], en: [pyelonephritis, pyelo], pt: [pielonefrite]}
   pyonephrosis: {urgency: critical, site: kidney, implies: [hydronephrosis, pyelonephritis], en: [pyonephrosis], pt: [pionefrose]}

@@ -106,7 +106,7 @@ cues:
     pt: [melhora, menor, em resolucao, resolucao parcial, parcialmente resolvid*, em regressao, diminuiu, reducao parcial, regressao parcial, reduziu, melhor]
   new:
     en: [new, newly, now, interval development, has developed, developing, recurrent, not seen on the prior, not seen on prior, not present on the prior, not present on prior, not seen previously, not previously seen, not present previously, has appeared, recurred, reappeared, recurrence]
-    pt: [novo, surgimento, agora, recorrente, surgiu]
+    pt: [novo, surgimento, agora, recorrente, surgiu, ausente no estudo previo, ausente no exame previo, ausente no exame anterior]
   # After a negation, these leave the findings that were already named standing.
   other:
     en: [other, additional, further, elsewhere, second, remaining, remainder, superimposed, contralateral, associated, separate, rest]
@@ -176,8 +176,8 @@ cues:
     pt: [que sugira*, que indique*]
   stop:
     en: [but, however, although, though, except, apart from, aside from, other than, besides, whereas, while, which, who, because, despite, there is, there are,
-      there was, there has, only, positive for, ";", so, cause of, cause for, source of, source for, etiology of, etiology for, reason for, explanation for, presents, presented, complains]
-    pt: [mas, porem, contudo, entretanto, exceto, embora, enquanto, ha, nota, observa, observam, apenas, apesar, ";"]
+      there was, there has, only, positive for, ";", so, cause of, cause for, source of, source for, etiology of, etiology for, reason for, explanation for, presents, presented, complains, "-", "–", "—"]
+    pt: [mas, porem, contudo, entretanto, exceto, embora, enquanto, ha, nota, observa, observam, apenas, apesar, ";", "-", "–", "—"]
   with:
     en: [with, w/, w, causing, producing, resulting in, complicated by, plus, "+", containing, given, after, following, accompanied by]
     pt: [com, c/, determinando, causando, promovendo, ocasionando, "+", apos, contendo, alem de]

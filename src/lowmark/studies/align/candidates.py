@@ -136,7 +136,11 @@ class Search:
 
 
 def _vetoes_all(entry: ScorerEntry, levels: Integers) -> bool:
-    return isinstance(entry.veto_below, str) and entry.id in entry.sides and levels.max() < position(entry.scale, entry.veto_below)
+    return (
+        isinstance(entry.veto_below, str)
+        and entry.id in entry.sides
+        and levels.max() < position(entry.scale, entry.veto_below)
+    )
 
 
 class Chooser:

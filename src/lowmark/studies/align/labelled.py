@@ -99,7 +99,9 @@ def labelled_cases(
     is_seen = np.isin(clusters, clusters[np.array([entry.has_seen(case) for case in cases], dtype=bool)])
     if inputs.holdout:
         held_out = inputs.holdout.held(rows.values())
-        notes.append("`lowmark agree --holdout` has split these labels, so --seed is not used. This counts as a reveal.")
+        notes.append(
+            "`lowmark agree --holdout` has split these labels, so --seed is not used. This counts as a reveal."
+        )
     else:
         last = np.sort(np.append(drawn[~is_seen], 1))[max(min(round(share * len(rows)), int(np.sum(~is_seen))) - 1, 0)]
         held_out = drawn <= last

@@ -25,7 +25,8 @@ def constant_baseline(shared: Shared, metrics: Sequence[str]) -> dict[str, Any] 
     run = shared.runs[0]
     built_in = [find_check(each.uses, ()) for each in run.spec.scorers if each.uses and CHECKS.is_built_in(each.uses)]
     output = next((check.baseline for check in built_in if check.baseline), None)
-    if not output or any(scorer.own_code for scorer in run.spec.scorers) or run.manifest["rules"] != RULES:
+    has_own_code = any(each.own_code and not CHECKS.is_built_in(each.uses) for each in run.spec.scorers)
+    if not output or has_own_code or run.manifest["rules"] != RULES:
         return None
     try:
         config = load_stored_config(run.manifest["config"], bind, run_code=False)
