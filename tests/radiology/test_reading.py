@@ -127,5 +127,6 @@ texts = st.lists(st.sampled_from([*PIECES.split(), "\n", "\r\n"]), max_size=40).
 def test_any_text_is_read_and_a_report_is_never_vetoed_against_itself(evaluator, text, other):
     assert all(text[f.start : f.end].strip() for f in radiology.read(text))
     if text.strip() and other.strip():
-        assert "value" in evaluator.score({"input": other, "output": text}).scores["report"]
+        entry = evaluator.score({"input": other, "output": text}).scores["report"]
+        assert entry.get("unscored") in (None, "unread_source", "unknown_language")
         assert evaluator.score({"reference": text, "output": text}).vetoes == []

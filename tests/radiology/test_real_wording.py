@@ -24,6 +24,12 @@ def concepts(text, *statuses):
         "No acute, displaced rib fractures.",
         "Pneumothorax (-)",
         "Pneumothorax: -ve",
+        "Pneumothorax – nil",
+        "Pneumothorax: no\nHeart: normal",
+        "Pneumothorax: 0\nHemothorax ........ negative\nFracture: [ ] yes [x] no",
+        "i do n't see a pneumothorax .",
+        "None of the following is seen: effusion, pneumothorax, edema.",
+        "THERE IS NO PLEURAL\nEFFUSION, CONSOLIDATION,\nPNEUMOTHORAX.",
         "no pleural effusionpneumothorax .",
         "A skin fold mimics a pneumothorax.",
         "The criteria for appendicitis are not met.",
@@ -42,6 +48,21 @@ def test_nothing_is_found_in(text):
 )
 def test_a_sign_away_from_its_organ_is_nothing_critical(text):
     assert [finding.urgency for finding in radiology.read(text)] == ["significant"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Effusion: No\nPneumothorax: Yes",
+        "Pneumothorax: [x] yes [ ] no",
+        "EXAM: Chest radiograph FINDINGS: Pneumothorax.",
+        "TECHNIQUE: PA view. Large left pneumothorax.",
+        "FINDINGS: Normal heart.\nRECOMMENDATION: CT.\nCRITICAL RESULT: Large left pneumothorax.",
+        "Right pneumothorax, absent on the prior study.",
+    ],
+)
+def test_a_layout_hides_no_finding(text):
+    assert concepts(text, "present") == {"pneumothorax"}
 
 
 def test_a_split_decimal_and_a_figure_of_speech_are_read_as_meant():
@@ -63,6 +84,7 @@ def test_a_split_decimal_and_a_figure_of_speech_are_read_as_meant():
         ("The orbits are normal.", "The orbits are normal. Endophthalmitis.", "fabricated"),
         ("The lungs are clear.", "Repeat imaging dispels the pneumothorax.", "fabricated"),
         ("Appendix dilated to 12 mm.", "The appendix is dilated to 12 mm, consistent with appendicitis.", "fabricated"),
+        ("Pneumothorax.", "Repeat imaging dispels the pneumothorax.", "denied"),
         ("Splenic laceration.", "The spleen is cloven asunder.", "omitted"),
     ],
 )
@@ -92,6 +114,11 @@ def test_unread_words_are_counted_and_marked(evaluator):
     [
         ("Acute left MCA infarct.", "Acute left PCA infarct.", "wrong_place"),
         ("Acute C2 fracture.", "Acute C6 fracture.", "wrong_place"),
+        ("Fractures of C2 and C6.", "Fracture of C2.", "wrong_place"),
+        ("Left-to-right midline shift.", "Right-to-left midline shift.", "wrong_place"),
+        ("Left:\n- lung nodule\nRight:\n- clear", "Right:\n- lung nodule\nLeft:\n- clear", "wrong_side"),
+        ("Subdural hematoma of 3 mm.", "Subdural hematoma of 30 mm.", "measurement_changed"),
+        ("The supraspinatus is retracted to the glenoid.", "Normal shoulder.", "denied"),
         ("Right upper lobe pneumonia.", "Right lower lobe pneumonia.", "wrong_place"),
         ("L3-4 disc extrusion. L5-S1 spondylosis.", "L5-S1 disc extrusion. L3-4 spondylosis.", "wrong_place"),
         ("Left renal cyst. Right renal stone.", "Right renal cyst. Left renal stone.", "wrong_side"),

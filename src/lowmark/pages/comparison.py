@@ -1,6 +1,7 @@
 """A comparison as tables, and as the lines that go with them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from lowmark.core.errors import counted, listed
@@ -16,8 +17,15 @@ _LEFT_OUT = {
 
 def comparison_tables(study: Mapping[str, Any]) -> list[FigureTable]:
     if study["kind"] == "leaderboard":
-        return [_board(board) for board in study["boards"]]
-    return list(_repeats(study)) if study["kind"] == "repeats" else [_pair(study)]
+        return [_with_caveat(_board(board)) for board in study["boards"]]
+    return list(map(_with_caveat, _repeats(study) if study["kind"] == "repeats" else [_pair(study)]))
+
+
+def _with_caveat(table: FigureTable) -> FigureTable:
+    """It must travel with the table into a paper."""
+    names = [*table.header, *(str(row[0]) for row in table.rows)]
+    has_labels = any("/label_f1" in name or "/label_macro_f1" in name for name in names)
+    return replace(table, notes=[*table.notes, *["The labeller is lowmark's rules, not CheXbert."] * has_labels])
 
 
 def comparison_sections(study: Mapping[str, Any], most: int) -> dict[str, list[str]]:

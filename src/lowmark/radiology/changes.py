@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import SEVERITIES, Mention
-from lowmark.radiology.matching import Matcher, same_place, same_side
+from lowmark.radiology.matching import Matcher, is_beyond, same_place, same_side
 from lowmark.radiology.pairing import Stated
 from lowmark.radiology.statements import Statements
 
-SAME_SIZE = 0.95
+SAME_SIZE, _FAR_OFF = 0.95, 0.5
 _OPPOSED = ({"increased", "decreased"}, {"new", "decreased"}, {"new", "unchanged"}, {"increased", "unchanged"})
 
 
@@ -19,7 +19,9 @@ def changes_to(
     yield from _one_side_for_both(finding, partners, mentions)
     if finding.lead.is_critical:
         yield from _called_chronic(finding, mentions, source, report, matcher)
+        yield from _perhaps_denied(finding, mentions, source, report)
     if finding.paired and not finding.lead.is_unread:
+        yield from _in_extent(finding, partners)
         yield from _in_degree(finding, mentions)
         yield from _in_course(finding, mentions, source)
 
@@ -54,6 +56,31 @@ def _called_chronic(
         yield Difference("called_chronic", "critical", finding.lead, old, is_sure)
 
 
+def _perhaps_denied(
+    finding: Stated, mentions: Sequence[Mention], source: Statements, report: Statements
+) -> Iterator[Difference]:
+    """One text has it only beside unread words, which the other does not use and which may deny it."""
+    for code, own, other in (("denied", mentions, source), ("fabricated", finding.mentions, report)):
+        is_open = all("reversible" in m.marks and not other.has_words_of(m) for m in own)
+        if is_open and finding.lead.text.lower() != mentions[0].text.lower():
+            yield Difference(code, "critical", finding.lead, mentions, is_sure=False)
+            return
+
+
+def _in_extent(finding: Stated, partners: Sequence[Stated]) -> Iterator[Difference]:
+    """A lobe or a level is lost or added, as when fractures of C2 and C6 become one of C2."""
+    own = {
+        place
+        for partner in partners
+        for each in (finding, *partner.partners)
+        for m in each.mentions
+        for place in m.places
+    }
+    stated = {place for partner in partners for mention in partner.mentions for place in mention.places}
+    if is_beyond(finding.lead.places, stated) or is_beyond(stated, own):
+        yield Difference("wrong_place", "significant", finding.lead, partners[0].mentions)
+
+
 def _in_degree(finding: Stated, mentions: Sequence[Mention]) -> Iterator[Difference]:
     lead = finding.lead
     steps = [
@@ -68,8 +95,9 @@ def _in_degree(finding: Stated, mentions: Sequence[Mention]) -> Iterator[Differe
         yield Difference("altered", "slight", lead, mentions)
     sized = [mention for mention in mentions if mention.size_mm]
     ratios = [min(own, size) / max(own, size) for own in finding.each("size_mm") for m in sized if (size := m.size_mm)]
-    if max(ratios, default=1) < SAME_SIZE:
-        yield Difference("measurement_changed", "minor", lead, sized)
+    if (ratio := max(ratios, default=1)) < SAME_SIZE:
+        is_grave = ratio <= _FAR_OFF and lead.urgency != "minor"
+        yield Difference("measurement_changed", "significant" if is_grave else "minor", lead, sized)
 
 
 def _in_course(finding: Stated, mentions: Sequence[Mention], source: Statements) -> Iterator[Difference]:

@@ -30,6 +30,7 @@ class Comparison:
             self.differences += self._of_expected(finding)
         for finding in self.stated:
             self.differences += self._of_stated(finding)
+        self.differences += self._signs_denied()
         self.differences += contradictions_in(self.report, self.source, self.differences, matcher)
         self.differences += normal_for_abnormal(self.report, self.source, self.omitted, matcher)
         if not any(difference.urgency == "critical" for difference in self.differences):
@@ -104,6 +105,16 @@ class Comparison:
         is_guarded = all(m.status == UNCERTAIN or m.change == "unchanged" or m.is_old for m in finding.mentions)
         past = (m for m in self.source.mentions if m.status in (HISTORICAL, HYPOTHETICAL) and m.concept != NORMAL)
         return (is_guarded or not finding.lead.is_critical) and any(self._is.is_same(m, finding.lead) for m in past)
+
+    def _signs_denied(self) -> Iterator[Difference]:
+        """A sign that stands alone names no finding, but its place is not normal: "the tendon is retracted"."""
+        named = {mention.sentence for each in self.expected for mention in each.mentions}
+        for sign in (each.lead for each in self.source.everything if each.lead.urgency == "none" and not each.partners):
+            is_alone = sign.sentence not in named and "own_site" in sign.marks and sign.concept != "surgery"
+            is_unmet = not any(self._is.share_an_organ(each.lead, sign) for each in self.report.everything)
+            if is_alone and is_unmet and (denials := self.report.denials_of(sign, self.source)):
+                yield Difference("denied", "significant", sign, denials)
+                named.add(sign.sentence)
 
     def _on_the_sound_side(self) -> Iterator[Difference]:
         """The source gives a finding no side, and all that it finds wrong thereabouts is on the other one."""

@@ -13,6 +13,7 @@ STATUSES = (PRESENT, ABSENT, UNCERTAIN, RESOLVED, HISTORICAL, HYPOTHETICAL)
 SIDES = ("left", "right", "bilateral")
 SEVERITIES = ("mild", "moderate", "severe")
 CHANGES = ("new", "increased", "decreased", "unchanged")
+LEVELS = [f"level:{part}{n + 1}" for part, count in (("C", 7), ("T", 12), ("L", 5), ("S", 5)) for n in range(count)]
 
 
 @dataclass(slots=True)

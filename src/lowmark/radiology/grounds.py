@@ -86,8 +86,9 @@ class Grounds:
         for other in self.text.with_unread_words:
             if any(abbreviates(other, mention) for mention in finding.mentions):
                 return True
-            is_placed = "own_site" in other.marks and self.matcher.share_a_site(other, finding.lead)
-            is_loose = self.text.is_source and "own_site" not in other.marks
+            is_near = self.matcher.share_a_site if self.text.is_source else self.matcher.share_an_organ
+            is_placed = "own_site" in other.marks and is_near(other, finding.lead)
+            is_loose = self.text.is_source and "own_site" not in other.marks and other.urgency != "minor"
             is_free = other in self.text.unaccounted and same_side(other, finding.lead)
             if (is_placed or is_loose) and is_free and not self.own.has_words_of(other):
                 return True

@@ -1,9 +1,9 @@
 """When two findings are the same, and when one denies another."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
-from lowmark.radiology.finding import NORMAL, UNRECOGNISED, Mention
+from lowmark.radiology.finding import LEVELS, NORMAL, UNRECOGNISED, Mention
 from lowmark.radiology.vocabulary import Vocabulary
 
 _NOTHING: frozenset[str] = frozenset()
@@ -185,6 +185,14 @@ def same_place(a: Mention, b: Mention) -> bool:
         if second and not (first <= second or second <= first if axis == "level" else first & second):
             return False
     return True
+
+
+def is_beyond(places: Set[str], others: Set[str]) -> bool:
+    """Whether one is a lung's lobe that the `others` lack, or a level that is not even next to one of theirs."""
+    lobes, other_lobes = ({place for place in each if place.startswith("lung_lobe:")} for each in (places, others))
+    levels, other_levels = ([LEVELS.index(place) for place in each if place in LEVELS] for each in (places, others))
+    is_far = any(min((abs(level - other) for other in other_levels), default=0) > 1 for level in levels)
+    return is_far or bool(other_lobes and lobes - other_lobes)
 
 
 def same_side(a: Mention, b: Mention) -> bool:

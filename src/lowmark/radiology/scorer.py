@@ -19,6 +19,7 @@ from lowmark.radiology.finding import Mention
 from lowmark.radiology.gold import gold_mentions
 from lowmark.radiology.reader.language import LANGUAGES, language_of
 from lowmark.radiology.reader.reading import Reading, read_text
+from lowmark.radiology.reader.tokens import UNREAD
 from lowmark.radiology.rungs import LADDER
 from lowmark.radiology.vocabulary import Vocabulary, load_vocabulary
 
@@ -80,6 +81,8 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     source = read_text(text, known, locale, exam)
     if source.is_foreign:
         return Unscored("unknown_language", f"the {field} is in a language other than English or Portuguese")
+    if source.unread and is_blank(case.gold) and all(term.kind in (*UNREAD, "filler") for term in source.terms):
+        return Unscored("unread_source", f"nothing in the {field} could be read")
     wanted = locale or (source.language if source.is_clearly_so else None)
     report = read_text(prose(case.output), known, wanted, exam)
     comparison = Comparison(source, _gold(case, known, source.language), report, known)

@@ -53,7 +53,7 @@ class PlaceEntry(Names):
     """A part of a site that two findings cannot share with another on its `axis`. `of` names several at once."""
 
     axis: str
-    site: str
+    site: str | None = None
     of: list[str] = []
 
     def marks(self, name: str) -> list[str]:

@@ -124,9 +124,10 @@ def _leaks(text: str, known: Sequence[str], kinds: Sequence[str]) -> Iterator[tu
 
 
 def _is_a_letterhead(text: str, number: re.Match[str]) -> bool:
-    """Whether a phone number follows an institution's name, on its line or the one above, and no word for a person."""
+    """Whether a phone number has an institution's name on its line or the one above, and no word for a person."""
     before = "\n".join(text[max(number.start() - 160, 0) : number.start()].split("\n")[-2:])
-    return bool(_INSTITUTION.search(before)) and not _PERSON.search(before + text[number.end() :][:40].split("\n")[0])
+    around = before + text[number.end() :][:40].split("\n")[0]
+    return bool(_INSTITUTION.search(around)) and not _PERSON.search(around)
 
 
 def _is_keyed(**options: Any) -> None:

@@ -15,7 +15,9 @@ _ACCENTED = re.compile(r"[ãõçáâêíóôú]")
 _LEAST_EVIDENCE = 3
 # Medical terms look like Latin, and terse English or Portuguese like a near relative of theirs.
 _LOOKALIKES = {"la", "pcm", "gl", "zxx"}
-_LEAST_CHANCE, _LEAST_ODDS, _MOST_CHARACTERS = 0.4, 10, 2000
+_AS_A_RULE, _IF_MOSTLY_UNREAD = (0.4, 10), (0.2, 3)
+"""The least probability of another language, and its least ratio to that of ours."""
+_MOST_CHARACTERS = 2000
 
 
 def language_of(locale: str | None) -> str | None:
@@ -34,11 +36,12 @@ def likeliest(text: str, vocabulary: Vocabulary) -> tuple[str, bool]:
     return "pt" if pt > en else "en", max(en, pt) >= _LEAST_EVIDENCE and max(en, pt) > 1.5 * min(en, pt)
 
 
-def is_foreign(text: str) -> bool:
-    """Whether it is surely in a language that the reader does not know."""
+def is_foreign(text: str, is_mostly_unread: bool) -> bool:
+    """Whether it is surely in a language that the reader does not know. Unread words are evidence of that too."""
     chances = dict(_identifier().rank(text[:_MOST_CHARACTERS]))
     best = max(chance for name, chance in chances.items() if name not in _LOOKALIKES)
-    return bool(best >= max(_LEAST_CHANCE, _LEAST_ODDS * max(chances[name] for name in LANGUAGES)))
+    least, odds = _IF_MOSTLY_UNREAD if is_mostly_unread else _AS_A_RULE
+    return bool(best >= max(least, odds * max(chances[name] for name in LANGUAGES)))
 
 
 @cache

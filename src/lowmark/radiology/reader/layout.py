@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
@@ -22,8 +22,13 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 _MARKS = re.compile(
     r"[*`|]+|(?<!\w)_+|(?<!_)_++(?!\w)|^[ \t]*(?:#+|>+|[-•–+](?= )|\d{1,2}[.)](?=\s)|-{3,})", re.MULTILINE
 )
-_LABEL = re.compile(r"(?:^|(?<=[.;] ))[ \t]*+((?:[^\W\d]+[ /-]){0,3}[^\W\d]+)(?:[ \t]*+(?::|\Z)| [-–] |   )")
-_OPENING_WORD = re.compile(r"^[ \t]*+(\w{5,12})[ \t]*+(?::|$)", re.MULTILINE)
+# What is struck out, an unticked box with its option, a tick, and the dots that lead to a form's answer.
+_OF_A_FORM = re.compile(r"~~[^~\n]{1,400}~~|(?:\[ \]|☐) ?[^\W\d][^\n\[☐☑☒]{0,80}|\[x\]|[☑☒]|\.{4,}", re.IGNORECASE)
+_LABEL = re.compile(
+    r"(?:^|(?<=[.;] )|(?<= )(?=(?i:findings|impression|achados|impress[aã]o):))"
+    r"[ \t]*+((?:[^\W\d]+[ /-]){0,3}[^\W\d]+)(?:[ \t]*+(?::|\Z)| [-–] |   )"
+)
+_OPENING_WORD = re.compile(r"^[ \t]*+(\w{5,12})[ \t]*+$|\b(\w{5,12}):", re.MULTILINE)
 _SENTENCE_END = re.compile(
     r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Za-z]{2})"
 )
@@ -31,8 +36,9 @@ _SENTENCE_END = re.compile(
 _CLINICAL = SentenceRules(_SENTENCE_END, content=re.compile(r"\S"))
 # A line that ends in one of these was wrapped, not finished.
 _UNFINISHED = re.compile(
-    r"(?:,|\b(?:no|or|and|of|the|with|without|is|are|in|a|for|to|de|do|da|ou|sem|com))[ \t]*$", re.I
+    r"(?:,|(?<![:=-] )\b(?:no|or|and|of|the|with|without|is|are|in|a|for|to|de|do|da|ou|sem|com))[ \t]*$", re.I
 )
+_VERB = re.compile(r"\b(?:is|are)\b", re.IGNORECASE)
 _WRAP_WIDTH, _SHORTEST_MISSPELT = 20, 8
 # Transcribers and tokenisers write "a 1. 5 cm nodule". After other words, the 1 is a grade or an item's number.
 _SPLIT_DECIMAL = re.compile(
@@ -57,7 +63,8 @@ def without_markup(text: str) -> str:
 
     if "<" in text:
         text = _TAG.sub(blank, text)
-    text = _MARKS.sub(lambda match: " " * len(match[0]), text.replace("\r", " "))
+    for pattern in (_OF_A_FORM, _MARKS):
+        text = pattern.sub(lambda match: " " * len(match[0]), text.replace("\r", " "))
     text = _SPLIT_DECIMAL.sub(
         lambda match: match[1] + f"{match[2]}.{match[3]}".rjust(len(match[0]) - len(match[1])), text
     )
@@ -70,7 +77,9 @@ def sentences_of(text: str, vocabulary: Vocabulary) -> tuple[list[Sentence], lis
     parts: list[Sentence] = []
     named: list[str] = []
     section, heading, is_inline = "findings", None, False
-    has_findings = any(_section(match[1], vocabulary) == "findings" for match in _OPENING_WORD.finditer(text))
+    has_findings = any(
+        _section(match[1] or match[2], vocabulary) == "findings" for match in _OPENING_WORD.finditer(text)
+    )
     for start, end in _lines(text):
         line = text[start:end]
         if not line.strip():
@@ -91,10 +100,20 @@ def sentences_of(text: str, vocabulary: Vocabulary) -> tuple[list[Sentence], lis
             elif label[0].endswith(":") or (not label.start() and label.end() == len(line.rstrip())):
                 parts += _split(text, at, start + label.start(), section, own or heading)
                 at, own = start + label.start(), (start + label.start(1), start + label.end(1))
-                if not label.start():
+                is_an_item = heading and text[heading[1]] == ":" and line[0] == " " and not label[0].endswith(":")
+                if is_an_item:
+                    own = None
+                elif not label.start():
                     heading = own if not line[label.end() :].strip() else None
         parts += _split(text, at, end, section, own or heading)
-    return parts, named
+    return parts if has_findings else list(_brief_preambles(parts)), named
+
+
+def _brief_preambles(parts: Sequence[Sentence]) -> Iterator[Sentence]:
+    """Where no heading opens the findings, they start after one sentence of technique or comparison."""
+    for before, part in zip([None, *parts], parts, strict=False):
+        runs_on = before and before.section == part.section and part.section in ("technique", "comparison")
+        yield part._replace(section="findings") if runs_on else part
 
 
 @lru_cache(maxsize=4096)
@@ -126,7 +145,8 @@ def _lines(text: str) -> Iterator[tuple[int, int]]:
             and (" " in words or at - len(line) - 1 > start)
         )
         if has_one_case or (words.isupper() and following.isupper()):
-            goes_on = len(words) >= _WRAP_WIDTH and following[:1].isalnum() and ":" not in following
+            is_long = len(words) >= _WRAP_WIDTH or bool(_VERB.search(words))
+            goes_on = is_long and following[:1].isalnum() and ":" not in following
         else:
             goes_on = following[:1].islower() or following[:1].isdigit()
         is_wrapped = is_unfinished and goes_on

@@ -11,7 +11,6 @@ from lowmark.radiology.finding import (
     HYPOTHETICAL,
     NORMAL,
     PRESENT,
-    UNCERTAIN,
     UNRECOGNISED,
     Mention,
 )
@@ -24,6 +23,7 @@ from lowmark.radiology.reader.tokens import UNREAD, Term
 from lowmark.radiology.vocabulary import Vocabulary
 
 _SECTION_STATUS = {"indication": HYPOTHETICAL, "recommendation": HYPOTHETICAL, "comparison": HISTORICAL}
+_URGENCY = {NORMAL: "none", UNRECOGNISED: "significant"}
 _MOST_TERMS = 80
 
 
@@ -70,8 +70,11 @@ class _Reader:
         if sign in (NORMAL, UNRECOGNISED):
             yield self._mention(self._as_said(sign, near), sign, status, clause, described)
             return
-        is_sure = not (head in self.unclear or self.terms[head].is_loose)
-        is_sure = is_sure and (status == ABSENT or not self._may_be_reversed(head, clause, described))
+        is_reversible = status == PRESENT and self._may_be_reversed(head, clause, described)
+        # What is known may be why the study was done, and nothing that it shows.
+        is_context = "known" in described.marks and status != ABSENT and not _is_described(described)
+        is_sure = not (head in self.unclear or self.terms[head].is_loose or is_reversible or is_context)
+        described = described._replace(marks=described.marks | {"reversible"}) if is_reversible else described
         if any(term.kind in ("meaning", "uncertain_before") for term in self.terms[:head]):
             described = described._replace(marks=described.marks | {"meaning"})
         for placed in Placer(self.terms, self.status, self.around, self.vocabulary).place(sign, head, near):
@@ -103,21 +106,22 @@ class _Reader:
         return UNRECOGNISED if "word" in kinds and "normal" not in kinds else NORMAL, status
 
     def _may_be_reversed(self, head: int, clause: Clause, described: Attributes) -> bool:
-        """An unread word may be a negation, though hardly of a finding that is given a side, a size or a grade."""
-        if described.size_mm or described.severity or described.change or described.marks & {"own_side", "acute"}:
+        """An unread word may be a negation, though hardly of a finding that is given a site, a side or a grade."""
+        kinds = {at: self.terms[at].kind for at in clause if not self._is_an_adjective(at, head)}
+        if _is_described(described) or "site" in kinds.values():
             return False
-        if "known" in described.marks or self.status[head] == UNCERTAIN:
-            return "known" in described.marks  # it may be why the study was done, and nothing that it shows
-        endings = self.vocabulary.adjectives
-        kinds = {
-            at: term.kind for at in clause if (term := self.terms[at]).kind != "word" or not term.key.endswith(endings)
-        }
         before = [kind for at, kind in reversed(kinds.items()) if at < head]
         after = [kind for at, kind in kinds.items() if at > head]
-        # Beyond a site, another finding or a phrase such as "consistent with", it is about something else.
-        governing = takewhile(lambda kind: kind not in ("meaning", "site", "finding"), before)
-        following = takewhile(lambda kind: kind not in ("site", "finding", *JOINTS), after)
+        # Beyond another finding, or a phrase such as "consistent with", it is about something else.
+        governing = takewhile(lambda kind: kind not in ("meaning", "finding"), before)
+        following = takewhile(lambda kind: kind not in ("finding", *JOINTS), after)
         return "word" in governing or not {"word", "not"}.isdisjoint(following)
+
+    def _is_an_adjective(self, at: int, head: int) -> bool:
+        """An unread word, by its ending or by its place between an article and the finding."""
+        term, before = self.terms[at], self.terms[at - 1].kind if at else ""
+        is_placed_so = at == head - 1 and before in ("the", "article", *JOINTS)
+        return term.kind == "word" and (is_placed_so or term.key.endswith(self.vocabulary.adjectives))
 
     def _without_finding(self, clause: Clause) -> Iterator[Mention]:
         kinds = {self.terms[at].kind: at for at in clause}
@@ -170,4 +174,5 @@ class _Reader:
         )
 
 
-_URGENCY = {NORMAL: "none", UNRECOGNISED: "significant"}
+def _is_described(own: Attributes) -> bool:
+    return bool(own.size_mm or own.severity or own.change or own.marks & {"own_side", "acute"})

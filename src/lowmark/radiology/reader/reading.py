@@ -48,7 +48,8 @@ class Reading:
     @cached_property
     def is_foreign(self) -> bool:
         """The identifier takes a second to load, so it is asked only about a text of which much is unread."""
-        return len(self.unread) > (1 - _USUALLY_READ) * self.word_count and is_foreign(self.plain)
+        unread = len(self.unread) / (self.word_count or 1)
+        return unread > 1 - _USUALLY_READ and is_foreign(self.plain, unread >= 0.5)
 
 
 def read_text(text: str, vocabulary: Vocabulary, language: str | None = None, exam: str = "") -> Reading:

@@ -102,6 +102,7 @@ class _Walk:
         ahead, behind = self.item(index, 1), self.item(index, -1)
         if way in ("before", "not"):  # as in "Pneumothorax: no", or "appendicitis likely"
             is_in_a_list = index + 1 < len(self.terms) and self.terms[index + 1].kind == "or"
+            behind = behind or self.item(index - 1, -1) * (index + 1 == len(self.terms))
             return not ahead and _names(behind) and not is_in_a_list and status != HYPOTHETICAL
         if _names(behind):  # "Pneumothorax resolved" and "fracture, old", but not "effusion at the prior tube site"
             return not ahead or status != HISTORICAL
@@ -152,7 +153,7 @@ class _Walk:
     def at_meaning(self, index: int) -> _Reach:
         """ "No movement = demise" affirms it, and "no opacity consistent with pneumonia" may not."""
         if self.active != ABSENT or not any(term.kind in _THINGS for term in self._since_cue(index)):
-            return _Reach.GOES_ON
+            return _ends_if(self.terms[self.cue].kind == "historical_either")
         is_lack = any(term.key in self.expected for term in self._since_cue(index))
         return _Reach.ENDS if is_lack else _Reach.MAY_END if self.is_terse else _Reach.MAY_GO_ON
 

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lowmark.core.text import unaccented
+from lowmark.radiology.finding import LEVELS
 from lowmark.radiology.vocabulary import Terms, Vocabulary
 
 UNREAD = ("word", "disease")
@@ -23,11 +24,11 @@ _TOKEN = re.compile(
     r"(?: ?[-–/] ?[CTLS]?(?:1[0-2]|[1-9])| (?:to|through|a) [CTLS](?:1[0-2]|[1-9]))?\b(?![.,]\d| ?[cm]m))"
     r"|\d+ ?sem\b(?![ ]+(?!fet|gest)[^\W\d]{4})"  # "28 sem" is weeks, and negates nothing
     r"|\b(?:and/or|[a-z]/[a-z])(?![^\W\d])|\b[wscp]/|\d+[.,]\d+|\( ?[-+] ?\)|[-+]ve\b|(?<=[^\d] )[-–—](?=-? )"
+    r"|(?P<no>(?:(?<=[:=] )|(?<=[:=]))(?:0|n|false)(?=[ \t]*(?:[.;\n]|$))(?!\.\d)|☐)"  # a form's answer
     r"|(?P<side>(?<=[^\d]\s)e(?=\s*(?:[.,;:)=(+]|[cs]/|$))|(?<=à )e\b)"  # esquerdo, where it cannot be "and"
     r"|[^\W_]+(?:[\u00ad\u0300-\u036f]+[^\W_]*)*(?:['’]t\b)?|[,;?+&/=↑↓]|#(?! ?\d)",
     re.IGNORECASE,
 )
-_SPINE = [f"{part}{n}" for part, count in (("C", 8), ("T", 12), ("L", 5), ("S", 5)) for n in range(1, count + 1)]
 _PLURALS = {
     "en": {
         "ies": "y",
@@ -43,7 +44,7 @@ _PLURALS = {
     "pt": {"oes": "ao", "ais": "al", "eis": "el", "res": "r", "ns": "m", "as": "o", "os": "o", "s": "", "a": "o"},
 }
 _END, _ANY_WORD = "", "_"
-_SHORTEST_ROOT, _SHORTEST_CLIPPING, _SHORTEST_GLUED, _SHORTEST_RESPELT, _LONGEST_WORD = 3, 4, 4, 9, 40
+_SHORTEST_ROOT, _SHORTEST_CLIPPING, _SHORTEST_GLUED, _SHORTEST_RESPELT, _LONGEST_WORD = 3, 4, 5, 9, 40
 
 
 class Term(NamedTuple):
@@ -118,6 +119,8 @@ class Lexicon:
             return _Meaning("size", str(_millimetres(match[0].lower())))
         if match.lastgroup == "level":
             return _Meaning("site", "vertebra", levels) if (levels := _levels(match[0].upper())) else _FILLER
+        if match.lastgroup == "no":
+            return _Meaning("absent_after", "absent_after")
         if match.lastgroup == "side":
             return _Meaning("left", "left") if self._language == "pt" else _FILLER
         return _Meaning("severe", "severe")
@@ -136,14 +139,16 @@ class Lexicon:
         return best
 
     def _words_of(self, token: str, is_terse: bool) -> list[_Word]:
-        if expansion := self._expansions.get(token.lower()):
+        if expansion := self._expansions.get(token.lower().replace("'", "")):
             return [each for word in expansion for each in self._words_of(word, False)]
         if (exact := self._exact(token)) in self._ignored:
             return []
         forms, word = (exact, *self._stems_of(token)), self._plain(token)
         if meaning := self._meaning(word):
             return [_Word(forms, meaning)]
-        if len(word) < 3 or not word.isalpha() or not word.strip("x"):  # XXXX stands where a word was taken out
+        if (
+            len(word) < 3 - is_terse or not word.isalpha() or not word.strip("x")
+        ):  # XXXX stands where a word was taken out
             return [_Word(forms, _Meaning("filler", exact))]
         if len(word) > _LONGEST_WORD:
             return [_Word((), _Meaning("word", word[:_LONGEST_WORD]))]
@@ -189,17 +194,13 @@ class Lexicon:
 
     def _unglued(self, word: str) -> tuple[str, str] | None:
         """Tokenisers drop hyphens and slashes, and leave "rightsided" and "effusionpneumothorax"."""
-        cuts = ((word[:at], word[at:]) for at in range(len(word) - _SHORTEST_GLUED, _SHORTEST_GLUED - 1, -1))
-        known = (cut for cut in cuts if self._exact(cut[0]) in self._trie or cut[0].endswith(self._affixes.whole))
-        return next(
-            (
-                (first, second)
-                for first, second in known
-                if self._exact(second) in self._trie.get(self._exact(first), ())
-                or (self._meaning(first) and self._meaning(second))
-            ),
-            None,
-        )
+        for first, second in ((word[:at], word[at:]) for at in range(len(word) - _SHORTEST_ROOT, _SHORTEST_ROOT, -1)):
+            node = self._trie.get(self._exact(first), {})
+            is_whole = _END in node or (first.endswith(self._affixes.whole) and self._meaning(first))
+            are_long = min(len(first), len(second)) >= _SHORTEST_GLUED
+            if self._exact(second) in node or (is_whole and are_long and self._meaning(second)):
+                return first, second
+        return None
 
     def _stems_of(self, token: str) -> list[str]:
         word = self._plain(token)
@@ -229,7 +230,10 @@ def lexicon_of(vocabulary: Vocabulary, language: str) -> Lexicon:
 def _phrases(terms: Terms, language: str) -> Iterator[tuple[str, _Meaning]]:
     """A later phrase replaces an earlier one. Portuguese borrows English eponyms and Latin stems."""
     named = [(entry, _Meaning("site", name)) for name, entry in terms.sites.items()]
-    named += [(e, _Meaning("site", e.site, tuple(e.marks(name)))) for name, e in terms.places.items()]  # type: ignore[misc]
+    named += [
+        (e, _Meaning("site" if e.site else "filler", e.site or name, tuple(e.marks(name))))
+        for name, e in terms.places.items()
+    ]  # type: ignore[misc]
     named += [(entry, _Meaning("finding", name)) for name, entry in terms.findings.items()]  # type: ignore[misc]
     yield from ((phrase, _FILLER) for phrase in getattr(terms.cues["filler"], language))
     for entry, meaning in named if language != "en" else ():
@@ -250,11 +254,11 @@ def _one_shorter(word: str) -> list[str]:
 def _levels(written: str) -> tuple[str, ...]:
     """L4-5 is L4 and L5. T1 and T2 alone are more often sequences than vertebrae."""
     (letter, number), *rest = re.findall(r"([CTLS]?)(\d+)", written)
-    ends = [letter + number, *((other or letter) + n for other, n in rest)]
-    if set(ends) <= {"T1", "T2"} or not set(ends) <= set(_SPINE):
+    ends = [f"level:{letter}{number}", *(f"level:{other or letter}{n}" for other, n in rest)]
+    if set(ends) <= {"level:T1", "level:T2"} or not set(ends) <= set(LEVELS):
         return ()
-    first, last = sorted((_SPINE.index(ends[0]), _SPINE.index(ends[-1])))
-    return tuple(f"level:{level}" for level in _SPINE[first : last + 1] if level != "C8" or level in ends)
+    first, last = sorted((LEVELS.index(ends[0]), LEVELS.index(ends[-1])))
+    return tuple(LEVELS[first : last + 1])
 
 
 def _millimetres(token: str) -> float:

@@ -9,7 +9,7 @@ findings:
   malrotation: {urgency: critical, unsided: true, site: gut, en: [malrotat*], pt: [ma rotacao]}
   intussusception: {urgency: critical, site: gut, en: [intussuscept*, telescop*, pseudokidney, bowel within bowel], pt: [intussuscep*, invaginac*], hints: [mass + gut]}
   bowel_ischemia: {site: gut, forms: [ischemia + gut peritoneum, infarct + gut, no_flow + gut, necrosis + gut], hints: [pneumatosis, portal_venous_gas, occlusion + mesenteric_vessel, strangulation]}
-  pneumatosis: {urgency: critical, acute_only: true, site: gut, en: [pneumatosis, intramural gas, intramural air, intramural bowel gas, bowel wall gas, gas in the bowel wall, gas within the bowel wall], pt: [pneumatose, gas intramural]}
+  pneumatosis: {urgency: critical, acute_only: true, site: gut, en: [pneumatosis, intramural gas, intramural air, intramural bowel gas, bowel wall gas, gas in the bowel wall, gas within the bowel wall, pneumatosis intestinalis], pt: [pneumatose, gas intramural]}
   portal_venous_gas: {urgency: critical, site: portal_vein, forms: [gas + portal_vein], en: [pvg, pv gas], pt: [aeroportia]}
   necrotizing_enterocolitis: {urgency: critical, site: gut, hints: [pneumatosis], en: [necrotizing enterocolitis, nec], pt: [enterocolite necro*]}
   strangulation: {urgency: critical, implies: [hernia], en: [strangulat*, incarcerat*, irreducible, nonreducible, non reducible], pt: [estrangula*, encarcera*]}

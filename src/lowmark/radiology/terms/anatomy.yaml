@@ -118,6 +118,9 @@ abbreviations:
     thr: hip arthroplasty, tha: hip arthroplasty, tka: knee arthroplasty, lica: left ica, rica: right ica, bibas: bilateral basal, ble: bilateral leg, bue: bilateral arm, vol: volume, dil: dilated, coll: collection, stran: stranding, opac: opacity, consol: consolidation, infl: inflammation, hyd: hydro, ao: aorta, fxd: fractured,
     sts: soft tissue swelling, svid: small vessel disease, fv: femoral vein, mpa: pulmonary artery, seg: segmental, ha: hepatic artery, pv: portal vein, gsv: saphenous vein, tbad: type b dissection, taad: type a dissection, gib: gastrointestinal bleed, lgib: gastrointestinal bleed, ugib: gastrointestinal bleed, bao: basilar occlusion, cx: cervix,
     hat: hepatic artery thrombosis, tl: true lumen, fl: false lumen, kid: kidney, mes: mesenteric, ca: cancer, mrc: retention cyst, dx: diagnosis, rpt: repeat,
+    rmb: right bronchus, lmb: left bronchus, rmsb: right bronchus, lmsb: left bronchus,
+    nt: not,
+    hh: hiatal hernia, cac: coronary calcification, wm: white matter, bx: biopsy, sliup: live pregnancy, psv: velocity, ceph: cephalic, fa: free air, tp: transition point,
     od: right eye, bibasilar: bilateral basal, bibasal: bilateral basal, bifrontal: bilateral frontal}
   pt: {d: direito, p/: para, liq: liquido, alt: alteracao, lux: luxacao, lsd: lobo superior direito, lid: lobo inferior direito, lse: lobo superior esquerdo, lie: lobo inferior esquerdo, mid: membro direito, mie: membro esquerdo,
     ñ: nao, rd: rim direito, re: rim esquerdo, vb: vesicula, ll: liquido livre,

@@ -26,7 +26,7 @@ findings:
   lung_mass: {site: lung, observation: Lung Lesion, forms: [mass + lung hilum], implies: [lung_nodule]}
   emphysema: {urgency: minor, site: lung, en: [emphysema*, copd, hyperinflat*, hyperexpan*, bulla, bullae, bullous, air trapping, obstructive pulmonary disease, obstructive lung disease, hyperlucen*, hyperaerat*, bleb], pt: [enfisema*, dpoc, hiperinsufla*, aprisionamento aereo]}
   bronchiectasis: {urgency: minor, site: lung, en: [bronchiecta*], pt: [bronquiecta*]}
-  cardiomegaly: {urgency: significant, site: heart, observation: Cardiomegaly, forms: [enlargement + heart], en: [cardiomegaly, heart is large, large heart, borderline heart size, borderline cardiac], pt: [cardiomegalia]}
+  cardiomegaly: {urgency: significant, site: heart, observation: Cardiomegaly, forms: [enlargement + heart], en: [cardiomegaly, heart is large, large heart], pt: [cardiomegalia], loosely: [borderline heart size, borderline cardiac]}
   pericardial_effusion: {urgency: significant, critical_if: severe, site: pericardium, forms: [effusion + heart, fluid + heart, collection + heart]}
   hemopericardium: {urgency: critical, site: pericardium, implies: [pericardial_effusion], forms: [hemorrhage + pericardium], en: [hemopericardi*]}
   tamponade: {urgency: critical, unsided: true, site: pericardium, implies: [pericardial_effusion], hints: [compression + heart, effacement + heart], en: [tamponade], pt: [tamponament*], denied_by: [no hemodynamic significance, without hemodynamic significance, hemodynamically insignificant, sem repercussao hemodinamica]}
@@ -36,7 +36,7 @@ findings:
   type_a_dissection: {is_a: aortic_dissection, en: [type a dissection, type a aortic dissection, stanford a, stanford type a], pt: [disseccao tipo a, tipo a de stanford]}
   type_b_dissection: {is_a: aortic_dissection, en: [type b dissection, type b aortic dissection, stanford b, stanford type b], pt: [disseccao tipo b, tipo b de stanford]}
   aortic_aneurysm: {site: aorta, forms: [aneurysm + aorta], en: [aaa, taa]}
-  intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer, mural hematoma, mural blood], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
+  intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer, mural hematoma, mural blood, intramural blood], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
   aortic_injury: {urgency: critical, site: aorta, implies: [pseudoaneurysm, dissection, rupture], forms: [injury + aorta, laceration + aorta, tear + aorta, lesion + aorta]}
   tortuous_aorta: {urgency: minor, en: [tortuo*, unfold*, uncoil*, elongat*], pt: [alongad*]}
   flail_chest: {urgency: critical, site: rib, implies: [fracture], en: [flail], pt: [torax instavel]}

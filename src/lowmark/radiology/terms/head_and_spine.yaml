@@ -23,14 +23,14 @@ findings:
   pneumocephalus: {urgency: critical, site: intracranial, forms: [gas + intracranial], en: [pneumoceph*], pt: [pneumoencefal*, pneumocranio]}
   arterial_occlusion: {site: cerebral_artery, is_a: thrombosis, forms: [occlusion + cerebral_artery neck_artery head, thrombosis + cerebral_artery neck_artery], en: [lvo, hyperdense mca, dense mca, basilar occlu*, basilar thromb*]}
   venous_sinus_thrombosis: {site: dural_sinus, forms: [thrombosis + dural_sinus, occlusion + dural_sinus], en: [cvst, dvst, empty delta], pt: [tvc]}
-  brain_infection: {urgency: critical, site: intracranial, forms: [inflammation + intracranial], en: [encephalitis, meningitis, ventriculitis, cerebritis, meningoencephalitis, leptomeningeal enhancement], pt: [encefalite, meningite, ventriculite]}
+  brain_infection: {urgency: critical, site: intracranial, forms: [inflammation + intracranial], en: [encephalitis, meningitis, ventriculitis, cerebritis, meningoencephalitis, leptomeningeal enhancement, herpes encephalitis, herpes simplex encephalitis, hsv encephalitis, herpetic encephalitis], pt: [encefalite, meningite, ventriculite]}
   vascular_malformation: {urgency: significant, en: [arteriovenous malformation, avm, cavernoma], pt: [malformacao arteriovenosa, mav]}
   vasospasm: {urgency: critical, hints: [stenosis], en: [vasospasm], pt: [vasoespasmo]}
   demyelination: {urgency: significant, en: [demyelinat*, multiple sclerosis], pt: [desmieliniz*]}
   sinus_disease: {urgency: minor, site: sinuses, forms: [thickening + sinuses, fluid + sinuses, effusion + sinuses, opacity + sinuses, hemorrhage + sinuses], en: [sinusitis, mucosal thickening, hemosinus], pt: [sinusite, sinusopatia]}
   invasive_ent_infection: {urgency: critical, en: [mastoiditis, invasive fungal, ludwig, orbital cellulitis, postseptal cellulitis, lemierre, invasive fungal _], pt: [mastoidite, celulite orbitaria]}
   retrobulbar_hematoma: {site: orbit, forms: [hemorrhage + orbit]}
-  loss_of_gray_white: {urgency: significant, site: brain, en: [loss of gray white, loss of the gray white, insular ribbon]}
+  loss_of_gray_white: {urgency: significant, site: brain, en: [loss of gray white, loss of the gray white, insular ribbon, gray white differentiation is lost]}
   retinal_detachment: {urgency: critical, site: globe, en: [retinal detachment, detached retina], pt: [descolamento de retina, descolamento da retina]}
   globe_rupture: {site: globe, forms: [rupture + globe, injury + globe], urgency: critical, en: [open globe]}
   entrapment: {urgency: critical, hints: [herniation + orbit], en: [entrap*], pt: [aprisionament*]}

@@ -15,7 +15,7 @@ cues:
       ruled out for, excludes, argues against, fails to show, failed to show, fails to demonstrate, fails to reveal, clear of, lack of,
       unremarkable for, rather than, no history of, not have, not had, not show, not demonstrate, not reveal, nil, no longer any,
       without evidence of, nothing to suggest, not suggestive of, not consistent with, not suspicious for, no suspicion of, no concern for,
-      no longer has, no longer shows, no longer demonstrates, not complain of, not report, not experienc*, not noticed, low suspicion for, isnt, arent, wasnt, doesnt show, dont see, do not see, nothing, lacks, lacking, mimic*, simulat*, masquerad*, resembl*, not amount to, not meet, not represent, not indicate, not support, not confirm, not contain, no trace of, cannot find, cannot identify, cannot see, speaks against, short of, devoid of, instead of, free from, ruling out, excluding]
+      no longer has, no longer shows, no longer demonstrates, not complain of, not report, not experienc*, not noticed, low suspicion for, isnt, arent, wasnt, doesnt show, dont see, do not see, nothing, lacks, lacking, mimic*, simulat*, masquerad*, resembl*, not amount to, not meet, not represent, not indicate, not support, not confirm, not contain, no trace of, cannot find, cannot identify, cannot see, speaks against, short of, devoid of, instead of, free from, ruling out, excluding, none of, not see, none of the following]
     pt: [sem, ausencia de, nao ha, nem, negativo para, livre de, nenhum, nao observa*, nao identifica*, nao evidencia*, nao ha mais,
       nao caracteriza*, nao visualiza*, nao nota*, nao apresenta*, nao existe*, nao foram observad*, nao foram identificad*, nao detecta*,
       nao sao observad*, nao sao identificad*, s/, afasta, descarta, exclui, nao houve, nada, simula*, mimetiza*, nao configura*]
@@ -28,7 +28,7 @@ cues:
     en: [absent, ruled out, excluded, negative, neg, "(-)", -ve]
     pt: [ausente, descartad*, afastad*, excluid*, negativ*, "(-)"]
   not:
-    en: [not, no longer, fails to, failed to]
+    en: [not, no longer, fails to, failed to, doesnt, didnt]
     pt: [nao]
   non:
     en: [non]
@@ -59,7 +59,7 @@ cues:
   uncertain_after:
     en: [not excluded, not ruled out, cannot excluded, cannot ruled out, cant excluded, cant ruled out, is possible, remains possible, is likely,
       is a possibility, remains a possibility, is a consideration, is a concern, remains a concern, difficult to rule out, is suggested, considered,
-      may present, not excludable, in the differential, is difficult to exclude, not r/o, not excl, not dismissed, cannot dismissed, is uncertain, is indeterminate, neither confirmed nor excluded]
+      may present, not excludable, in the differential, is difficult to exclude, not r/o, not excl, not dismissed, cannot dismissed, is uncertain, is indeterminate, neither confirmed nor excluded, is a leading concern, is a leading consideration, is a real concern]
     pt: [nao pode excluid*, nao pode descartad*, nao pode afastad*, nao excluid*, nao descartad*, nao afastad*, a esclarecer, considerad*, nao foi descartad*]
   uncertain_either:
     en: [suspected, questioned, favored, equivocal, "?", versus, vs]
@@ -82,12 +82,11 @@ cues:
 
   # These look like cues, and change no status.
   neutral:
-    en: [previously seen, previously noted, previously described, previously identified, previously demonstrated, previously treated, prior study, prior exam*,
-      previous study, previous exam*, prior ct, prior mri, prior radiograph, prior film, the prior, from prior, since prior, to prior, vs prior, on prior, with prior, than prior,
+    en: [previously seen, previously noted, previously described, previously identified, previously demonstrated, previously treated,
       not only, gram negative, without contrast, without iv contrast, without intravenous contrast, w/o contrast, year old, month old, week old, day old,
       not otherwise specified, no doubt, without difficulty, without delay, air bronchogram, bowel gas, gas pattern, fluid filled, air filled, gas filled,
       fluid attenuation, fluid signal, blood flow velocity, body mass, lateral mass, mass like, air cell, room air, blood pressure, blood pool, weight bearing,
-      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count, if not, if any, "(+)", +ve, tesla magnet, t magnet, field magnet, mri magnet, no significant difference, heart rate, wide open, skin fold, nipple shadow, fat pad, brown fat, joint aspiration, needle aspiration, lateral view, frontal view, frontal and lateral, frontal radiograph, frontal chest, pa and lateral, pa view, pa chest, pa film, gray white, coil mass, lat mass, lateral masses, aneurysm sac, true lumen]
+      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count, if not, if any, "(+)", +ve, tesla magnet, t magnet, field magnet, mri magnet, no significant difference, heart rate, wide open, skin fold, nipple shadow, fat pad, brown fat, joint aspiration, needle aspiration, lateral view, frontal view, frontal and lateral, frontal radiograph, frontal chest, pa and lateral, pa view, pa chest, pa film, gray white, coil mass, lat mass, lateral masses, aneurysm sac, true lumen, no less than, no fewer than, no more than, without treatment, stroke volume, femoral torsion, tibial torsion, bullet shaped, septal perforation, ectopic kidney, ectopic _ kidney, ectopic ureter, ectopic thyroid, right angle, left shift, right shift]
     pt: [exame previo, estudo previo, ao previo, exame anterior, sem contraste, previamente descrit*, previamente observad*, liquido amniotico, broncograma aereo, disseca, dissecando]
 
   unchanged:
@@ -119,7 +118,7 @@ cues:
     pt: [cronic*, organizad*, longa data]
   # A denial that one of these follows is of an earlier study.
   earlier:
-    en: [last, ago, yesterday, yest, earlier, previously, january, february, march, april, in may, june, july, august, september, october, november, december, month ago, week ago, day ago]
+    en: [last, ago, yesterday, yest, earlier, previously, january, february, march, april, in may, june, july, august, september, october, november, december, month ago, week ago, day ago, prior study, prior exam*, previous study, previous exam*, prior ct, prior mri, prior radiograph, prior film, the prior, from prior, since prior, to prior, vs prior, on prior, with prior, than prior]
     pt: [ontem, antes, anteriormente]
   # Not news, though not said to be old.
   known:
@@ -153,16 +152,11 @@ cues:
   bilateral:
     en: [bilateral*, bilat, b/l, both, bibasilar, bibasal, biapical, bifrontal, right greater than left, left greater than right, bil]
     pt: [bilateral*, bilaterais, ambos, bibasal, bibasais, bilat]
-  # Which way something has moved, which is not the side that it is on.
-  direction:
-    en: [leftward, rightward, to the left, to the right, to left, to right, left to right, right to left, l to r, r to l, toward the left, toward the right,
-      towards the left, towards the right, left shift, right shift, right angle, to rt, to lt, to r, to l]
-    pt: [para a esquerd*, para a direit*, para esquerd*, para direit*]
 
   normal:
     en: [normal*, nl, nml, wnl, unremarkable, clear, intact, patent, preserved, maintained, ok, okay, fine, symmetric*, homogeneous*, within expected limits,
-      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally, nad, recovered, compress normally, compresses normally]
-    pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres, aerad*, simetric*, poupad*, topic*, livre, transparente, contid*]
+      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally, nad, recovered, compress normally, compresses normally, perfuses normally]
+    pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres, aerad*, simetric*, poupad*, topic*, livre, transparente, contid*, nl, ok]
   study:
     en: [study, exam, examination, ct, cta, mri, mr, mra, radiograph*, x ray, xray, cxr, ultrasound, sonogra*, scan, mammogra*, angiogra*, venogra*, film, series, doppler, duplex]
     pt: [exame, estudo, tomografia, tc, rm, ressonancia, radiografia, ultrassonografia, angiotomografia, mamografia, ecografia, angiorressonancia]
@@ -198,12 +192,12 @@ sections:
   technique: [technique, procedure, protocol, exam, examination, study, contrast, modality, tecnica, metodo, exame, protocolo, tecnica do exame]
   comparison: [comparison, comparisons, comparison study, comparison studies, prior studies, "comparison *", comparacao, exames anteriores]
   findings: [findings, finding, report, description, observations, "* findings", discussion, results, achados, analise, relatorio, descricao, laudo, resultado]
-  impression: [impression, impressions, imp, conclusion, conclusions, summary, opinion, assessment, diagnosis, interpretation, "* impression",
+  impression: [impression, impressions, imp, conclusion, conclusions, summary, opinion, assessment, diagnosis, interpretation, "* impression", critical result, critical results,
     impressao, impressao diagnostica, conclusao, opiniao, hipotese diagnostica]
-  recommendation: [recommendation, recommendations, follow up, plan, advice, communication, critical result, critical results, critical result communication,
+  recommendation: [recommendation, recommendations, follow up, plan, advice, communication, critical result communication,
     notification, disclaimer, aviso, recomendacao, recomendacoes, conduta, comunicacao]
 
 # Common words that belong to one language, to tell which a text is in.
 languages:
-  en: [the, of, and, is, are, with, without, there, in, right, left, findings, impression, seen, not, or, at, small, large, acute, has, mild]
+  en: [the, of, and, is, are, with, without, there, in, right, left, findings, impression, seen, not, or, at, small, large, acute, has, mild, see, clear, heart, lungs, pneumothorax]
   pt: [de, do, da, dos, das, com, sem, em, na, ao, não, nao, há, direita, direito, esquerda, esquerdo, achados, impressão, conclusão, sinais, ausência, à, é, ou, normais]

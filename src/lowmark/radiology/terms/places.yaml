@@ -34,8 +34,16 @@ places:
   rca: {axis: territory, site: coronary, en: [rca, right coronary]}
   circumflex: {axis: territory, site: coronary, en: [circumflex, left circumflex, lcx]}
 
-  upper_pole: {axis: pole, site: tissue, en: [upper pole, superior pole], pt: [polo superior]}
-  lower_pole: {axis: pole, site: tissue, en: [lower pole, inferior pole], pt: [polo inferior]}
+  ascending_aorta: {axis: segment, site: aorta, en: [ascending aorta, ascending thoracic aorta], pt: [aorta ascendente]}
+  descending_aorta: {axis: segment, site: aorta, en: [descending aorta, descending thoracic aorta], pt: [aorta descendente]}
+  sigmoid: {axis: segment, site: colon, en: [sigmoid], pt: [sigmoide]}
+  cecum: {axis: segment, site: colon, en: [cecum, cecal], pt: [ceco]}
+
+  # Which way something has moved, which is not the side that it is on.
+  leftward: {axis: direction, en: [leftward, to the left, to left, right to left, r to l, toward the left, towards the left, to lt, to l], pt: [para a esquerd*, para esquerd*]}
+  rightward: {axis: direction, en: [rightward, to the right, to right, left to right, l to r, toward the right, towards the right, to rt, to r], pt: [para a direit*, para direit*]}
+  upper_pole: {axis: pole, en: [upper pole, superior pole], pt: [polo superior]}
+  lower_pole: {axis: pole, en: [lower pole, inferior pole], pt: [polo inferior]}
   maxillary: {axis: sinus, site: sinuses, en: [maxillary], pt: [maxilar]}
   ethmoid: {axis: sinus, site: sinuses, en: [ethmoid*], pt: [etmoid*]}
   sphenoid: {axis: sinus, site: sinuses, en: [sphenoid*], pt: [esfenoid*]}
