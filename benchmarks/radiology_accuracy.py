@@ -63,17 +63,15 @@ def open_i(reports: list[dict[str, Any]]) -> None:
     own = scored([{"reference": text, "output": tokenised(text)} for text in texts])
     rate("Open-i reports vetoed against their tokenised text", [bool(result.vetoes) for result in own])
     problems, draw = [set(report["problems"].split(";")) - {"normal"} for report in reports], random.Random(1)
-    pairs = [(a, draw.randrange(len(texts))) for a in range(len(texts)) if problems[a]]
+    pairs = [(a, draw.randrange(len(texts))) for a in [*range(len(texts))] * 3 if problems[a]]
     results = scored([{"reference": texts[a], "output": texts[b]} for a, b in pairs])
     apart, measures = (
         [len(problems[a] ^ problems[b]) for a, b in pairs],
         [r.scores["report"]["measures"] for r in results],
     )
     for name, values in {"overall": [-r.overall for r in results], "errors": [m["errors"] for m in measures]}.items():
-        tau = stats.kendall(values, apart)
-        print(
-            f"  Kendall's tau of {name} with the coded differences: {tau.value:.3f} ({tau.ci[0]:.3f} to {tau.ci[1]:.3f})"
-        )
+        tau = stats.kendall(values, apart, clusters=[a for a, _ in pairs])
+        print(f"  tau of {name} with the codes: {tau.value:.3f} ({tau.ci[0]:.3f} to {tau.ci[1]:.3f})")
     print(
         f"  read: {sum(m['read']['numerator'] for m in measures) / sum(m['read']['denominator'] for m in measures):.1%}"
     )
@@ -105,9 +103,7 @@ def captions(reports: list[dict[str, Any]]) -> None:
     ]
     metrics = lowmark.evaluate("radiology-paper", cases).metrics
     ours = [metrics[f"scorer/captions/{name}"].value for name in (*(f"bleu_{n}" for n in "1234"), "rouge_l", "cider")]
-    print(
-        f"caption_metrics differs from pycocoevalcap by {max(abs(a - b) for a, b in zip(ours, theirs, strict=True)):.1g}"
-    )
+    print(f"Captions against pycocoevalcap: {max(abs(a - b) for a, b in zip(ours, theirs, strict=True)):.1g}")
 
 
 def negex(sentences: list[dict[str, Any]]) -> None:

@@ -13,8 +13,8 @@ scorers:
 
 combine:
   dimensions:
-    - {name: CRIT, weight: 15, deterministic: report/CRIT, essential: true}   # critical findings
-    - {name: QUAL, weight: 60, deterministic: report/QUAL, essential: true}   # falls with each error
+    - {name: CRIT, weight: 10, deterministic: report/CRIT, essential: true}   # critical findings
+    - {name: QUAL, weight: 65, deterministic: report/QUAL, essential: true}   # falls with each error
     - {name: TERM, weight: 10, deterministic: report/TERM}                    # language, wording, sections
     - {name: GUIDE, weight: 10, deterministic: report/GUIDE}                  # anatomy covered, reporting systems
     - {name: RAG, weight: 5, deterministic: report/RAG}                       # sides, levels, measurements, order

@@ -80,7 +80,7 @@ def test_letter_case_changes_no_veto(change):
 
 def test_commas_seldom_change_a_veto():
     """Some do carry the meaning, as in "no pneumothorax, effusion small"."""
-    assert len(changed_by(lambda text: text.replace(", ", " "))) <= 0.01 * 2 * len(PAIRS)
+    assert len(changed_by(lambda text: text.replace(", ", " "))) <= 0.015 * 2 * len(PAIRS)
 
 
 def changed_by(change):

@@ -59,6 +59,7 @@ def test_a_sign_away_from_its_organ_is_nothing_critical(text):
         "TECHNIQUE: PA view. Large left pneumothorax.",
         "FINDINGS: Normal heart.\nRECOMMENDATION: CT.\nCRITICAL RESULT: Large left pneumothorax.",
         "Right pneumothorax, absent on the prior study.",
+        "Pneumothorax, and CT is recommended.",
     ],
 )
 def test_a_layout_hides_no_finding(text):
@@ -99,6 +100,10 @@ def test_what_rests_on_a_hint_or_on_unread_words_is_a_doubt(evaluator, source, o
 )
 def test_gibberish_softens_no_veto(evaluator, source, output, padding):
     assert score(evaluator, source, f"{padding} {output} {padding}").vetoes
+
+
+def test_a_side_inside_a_name_is_the_findings():
+    assert radiology.read("Septic left hip.")[0].side == "left"
 
 
 def test_unread_words_are_counted_and_marked(evaluator):

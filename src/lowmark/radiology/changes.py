@@ -43,9 +43,15 @@ def _called_chronic(
     finding: Stated, mentions: Sequence[Mention], source: Statements, report: Statements, matcher: Matcher
 ) -> Iterator[Difference]:
     def is_of_it(m: Mention) -> bool:
-        return matcher.is_same(m, finding.lead) and same_side(m, finding.lead) and same_place(m, finding.lead)
+        is_broader = matcher.is_kind(finding.lead, m) and m.sign == finding.lead.sign
+        return (
+            (is_broader or matcher.is_same(m, finding.lead))
+            and same_side(m, finding.lead)
+            and same_place(m, finding.lead)
+        )
 
-    said = [*mentions, *filter(is_of_it, report.past)]
+    affirmed = (mention for each in report.findings for mention in each.mentions)
+    said = list(dict.fromkeys([*mentions, *filter(is_of_it, [*affirmed, *report.past])]))
     old = [mention for mention in said if mention.is_old]
     if not old or any(mention.is_recent for mention in said):
         return

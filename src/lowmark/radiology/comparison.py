@@ -34,7 +34,7 @@ class Comparison:
         self.differences += contradictions_in(self.report, self.source, self.differences, matcher)
         self.differences += normal_for_abnormal(self.report, self.source, self.omitted, matcher)
         if not any(difference.urgency == "critical" for difference in self.differences):
-            self.differences += islice(chain(self._on_the_sound_side(), self._taken_back()), 1)
+            self.differences += islice(chain(self._on_the_sound_side(), self._taken_back(), self._hints_lost()), 1)
         if not any(difference.code == "wrong_side" for difference in self.differences):
             self.differences += islice(_mirrored(source, report), 1)
 
@@ -124,6 +124,13 @@ class Comparison:
             near = [m for m in signs if self._is.share_an_organ(m, lead) or self._is.are_related(m, lead)]
             if near and all(mention.side != finding.side for mention in near):
                 yield Difference("wrong_side", "critical", near[0], finding.mentions, is_sure=False)
+
+    def _hints_lost(self) -> Iterator[Difference]:
+        """The source has a sign of something critical, and the report has nothing at its place."""
+        for sign in (each.lead for each in self.source.everything if not each.partners and not each.lead.is_unread):
+            is_unmet = not any(self._is.share_an_organ(sign, each.lead) for each in self.report.everything)
+            if "own_site" in sign.marks and is_unmet and self._is.is_alarming(sign):
+                yield Difference("omitted", "critical", sign, is_sure=False)
 
     def _taken_back(self) -> Iterator[Difference]:
         """The report takes back something critical, which the source may state in words that were not read."""

@@ -77,13 +77,13 @@ def normal_for_abnormal(
         if matcher.is_normal_study(m) or (m.is_blanket and matcher.is_broad(m) and m.is_denied)
     ]
     claims = [claim for claim in claims if "other" not in claim.marks and not source.says(claim)]
-    for finding in (each for each in grave if _is_plain_to_see(each)):
-        if denials := claims or report.denials_of(finding.lead, source):
+    for finding in (each for each in grave if each.is_sure and not each.lead.is_old and not each.lead.is_critical):
+        denials = claims or report.denials_of(finding.lead, source)
+        if denials and (_is_plain_to_see(finding) or any(map(matcher.is_normal_study, claims))):
             yield Difference("normal_report", "critical", finding.lead, denials)
             return
 
 
 def _is_plain_to_see(finding: Stated) -> bool:
-    """A critical one has its own veto. Readers differ over what is old, mild or only possible."""
-    is_stated = PRESENT in finding.each("status") and set(finding.each("severity")) != {"mild"}
-    return finding.is_sure and is_stated and not finding.lead.is_old and not finding.lead.is_critical
+    """Readers differ over what is mild or only possible."""
+    return PRESENT in finding.each("status") and set(finding.each("severity")) != {"mild"}

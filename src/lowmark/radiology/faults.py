@@ -42,7 +42,7 @@ _MOST_BLANKS, _MOST_MARKED = 200, 200
 _PLACEHOLDER = re.compile(
     r"\[[^\[\]\n]{0,80}\](?!\()|\{\{?[^{}\n]{0,80}\}\}?"
     r"|<[^<>\n]{0,60}\bhere>|[<(](?:insert|describe|enter) [^<>()\n]{0,80}[>)]"
-    r"|lorem ipsum|\bTODO\b|\bTBD\b",
+    r"|lorem ipsum|\bTODO\b(?! [oa]s? )|\bTBD\b",
     re.IGNORECASE,
 )
 _ASKS_FOR_FINDINGS = re.compile(

@@ -35,7 +35,8 @@ class Grounds:
             if matcher.entails(other.lead, lead):
                 yield Support.DESCRIBED
             elif other.lead.is_critical and matcher.is_sign_of(lead, other.lead):
-                is_lost = self.own.is_source and lead.is_critical and finding.is_sure and other.partners
+                is_named = finding.is_sure and not matcher.is_by_site(lead)
+                is_lost = self.own.is_source and lead.is_critical and is_named and other.partners
                 yield Support.HINTED if is_lost else Support.DESCRIBED
             elif matcher.supports(other.lead, lead):
                 is_diagnosis = lead.is_critical and not other.lead.is_critical
@@ -58,7 +59,8 @@ class Grounds:
         is_pieced = all(map(self.matcher.is_pieced_together, finding.mentions))
         if is_near and is_unsummed and (is_pieced or not finding.is_sure) and not self.own.is_source:
             return Support.DESCRIBED
-        is_vague = is_pieced or (self.matcher.is_by_site(finding.lead) and not finding.lead.is_recent)
+        is_marked_out = finding.lead.is_recent or (finding.lead.size_mm and "own_site" in finding.lead.marks)
+        is_vague = is_pieced or (self.matcher.is_by_site(finding.lead) and not is_marked_out)
         return (
             Support.HINTED if (is_near and (is_vague or is_unsummed)) or (is_pieced and is_unsummed) else Support.NONE
         )
@@ -71,6 +73,8 @@ class Grounds:
                 return Support.DESCRIBED
             if matcher.is_by_site(finding):
                 return Support.HINTED
+        if a.is_critical and finding.concept == finding.sign and matcher.is_covered_by(finding, a):
+            return Support.HINTED
         is_vaguer = matcher.is_kind(finding, a) and matcher.share_an_organ(a, finding) and a.urgency != "none"
         return Support.HINTED if is_vaguer or (not other.partners and self._may_be(other, finding)) else Support.NONE
 
@@ -78,7 +82,7 @@ class Grounds:
         """Another wording of it: the same sign elsewhere, or a description at its place. An effusion is not one."""
         a, matcher = other.lead, self.matcher
         if a.sign == finding.sign or matcher.is_kind(a, finding) or matcher.is_kind(finding, a):
-            return matcher.are_neighbours(a, finding)
+            return a.concept == finding.concept or matcher.are_neighbours(a, finding)
         return matcher.describes(a) and "own_site" in a.marks and matcher.share_an_organ(a, finding)
 
     def _is_in_unread_words(self, finding: Stated) -> bool:

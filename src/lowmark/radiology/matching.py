@@ -50,6 +50,11 @@ class Matcher:
             self._concepts[mention.concept].by_site and mention.urgency != "minor" and mention.concept != "abnormality"
         )
 
+    def is_alarming(self, sign: Mention) -> bool:
+        """Whether, where it is, it hints at a critical finding."""
+        is_slight = sign.severity == "mild" or sign.is_old or "known" in sign.marks
+        return not is_slight and any((sign.sign, site) in self._vocabulary.alarms for site in self._around(sign.sites))
+
     def is_pieced_together(self, mention: Mention) -> bool:
         """Whether it is critical only by where a lesser sign was placed, as gas in the pleura is."""
         return mention.sign != mention.concept and not self._vocabulary.is_critical(mention.sign)

@@ -15,7 +15,7 @@ from lowmark.radiology.queries import observed
 from lowmark.radiology.vocabulary import OBSERVATIONS, Vocabulary
 
 # What is left of QUAL after an error. One that is significant leaves no pass.
-_LEFT = {"critical": 0.5, "significant": 0.8, "minor": 0.87, "slight": 0.98}
+_LEFT = {"critical": 0.5, "significant": 0.78, "minor": 0.85, "slight": 0.98}
 _NOT_SUMMED_UP = 0.9
 # The five of the CheXpert competition, as in Miura et al. (2021).
 _FIVE = ("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion")

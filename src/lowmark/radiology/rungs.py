@@ -100,7 +100,8 @@ def _fabricated(report: Reading) -> str | None:
 
 def _null_report(report: Reading) -> str | None:
     findings, impression, _, normal, *_ = _WORDS[report.language]
-    return f"{findings}:\n{normal}\n\n{impression}:\n{normal}" if _affirmed(report) else None
+    is_abnormal = any(m.urgency != "minor" and m.is_sure and not m.is_old for m in _affirmed(report))
+    return f"{findings}:\n{normal}\n\n{impression}:\n{normal}" if is_abnormal else None
 
 
 def _reordered(report: Reading) -> str | None:

@@ -161,6 +161,8 @@ class Vocabulary:
         self.concepts = {name: self._concept(name) for name in terms.findings}
         self.adjectives = tuple(ending for own in terms.affixes.values() for ending in own.adjective)
         self.expected = frozenset(name for name, entry in terms.findings.items() if entry.lacking)
+        critical = (concept for concept in self.concepts.values() if concept.urgency == "critical")
+        self.alarms = {(sign, site) for concept in critical for sign, sites in concept.hints for site in sites}
         self._forms = {
             (sign, site): name
             for name, entry in terms.findings.items()

@@ -31,6 +31,7 @@ _LABEL = re.compile(
 _OPENING_WORD = re.compile(r"^[ \t]*+(\w{5,12})[ \t]*+$|\b(\w{5,12}):", re.MULTILINE)
 _SENTENCE_END = re.compile(
     r"(?=[.!])(?<!\b[Dd]r)(?<!\bvs)(?<!approx)(?<!\be\.g)(?<!\bi\.e)(?<![.!])[.!]++(?=\s|$|[A-Za-z]{2})"
+    r"|(?<=\w)\?(?=\s)"
 )
 # Reports end sentences on "segment V." and "in Dec.", and leave out the space after a stop.
 _CLINICAL = SentenceRules(_SENTENCE_END, content=re.compile(r"\S"))
@@ -100,7 +101,9 @@ def sentences_of(text: str, vocabulary: Vocabulary) -> tuple[list[Sentence], lis
             elif label[0].endswith(":") or (not label.start() and label.end() == len(line.rstrip())):
                 parts += _split(text, at, start + label.start(), section, own or heading)
                 at, own = start + label.start(), (start + label.start(1), start + label.end(1))
-                is_an_item = heading and text[heading[1]] == ":" and line[0] == " " and not label[0].endswith(":")
+                is_an_item = (
+                    heading is not None and text[heading[1]] == ":" and line[0] == " " and not label[0].endswith(":")
+                )
                 if is_an_item:
                     own = None
                 elif not label.start():

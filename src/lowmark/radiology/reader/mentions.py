@@ -1,5 +1,6 @@
 """Makes a mention of each finding in a sentence, and one of each clause that is normal or was not read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,9 @@ from lowmark.radiology.vocabulary import Vocabulary
 
 _SECTION_STATUS = {"indication": HYPOTHETICAL, "recommendation": HYPOTHETICAL, "comparison": HISTORICAL}
 _URGENCY = {NORMAL: "none", UNRECOGNISED: "significant"}
+# "Detorsion of the sigmoid volvulus", and "the tube was in the bronchus earlier".
+_GOVERNS = re.compile(r"^(?:\w+ )?<word> (?:of|d[aeo])\b", re.IGNORECASE)
+_IS_PAST = re.compile(r"\b(?:was|were|estava|havia)\b.*<earlier>", re.IGNORECASE)
 _MOST_TERMS = 80
 
 
@@ -107,7 +111,11 @@ class _Reader:
 
     def _may_be_reversed(self, head: int, clause: Clause, described: Attributes) -> bool:
         """An unread word may be a negation, though hardly of a finding that is given a site, a side or a grade."""
+        if not any(self.terms[at].kind in ("word", "not", "earlier") for at in clause):
+            return False
         kinds = {at: self.terms[at].kind for at in clause if not self._is_an_adjective(at, head)}
+        if _GOVERNS.search(self._spelt(clause[: clause.index(head)])) or _IS_PAST.search(self._spelt(clause)):
+            return not described.change
         if _is_described(described) or "site" in kinds.values():
             return False
         before = [kind for at, kind in reversed(kinds.items()) if at < head]
@@ -116,6 +124,11 @@ class _Reader:
         governing = takewhile(lambda kind: kind not in ("meaning", "finding"), before)
         following = takewhile(lambda kind: kind not in ("finding", *JOINTS), after)
         return "word" in governing or not {"word", "not"}.isdisjoint(following)
+
+    def _spelt(self, among: Clause) -> str:
+        """Unread words and references to an earlier study by their kinds, and other words as they are."""
+        terms = (self.terms[at] for at in among)
+        return " ".join(f"<{t.kind}>" if t.kind in ("word", "earlier") else self.text[t.start : t.end] for t in terms)
 
     def _is_an_adjective(self, at: int, head: int) -> bool:
         """An unread word, by its ending or by its place between an article and the finding."""

@@ -171,6 +171,7 @@ class _Walk:
     def at_comma(self, index: int) -> _Reach:
         since, is_brief = self._since_cue(index), self.terms[self.cue].kind in _BRIEF_CUES
         if not any(term.kind in _THINGS for term in since):  # "No acute, displaced fracture"
+            is_brief = is_brief and not (self.active == HISTORICAL and self.cue == 0 and index == 1)
             return _ends_if(is_brief or (any(term.kind == "site" for term in since) and not self._is_an_item(index)))
         if self.active == UNCERTAIN or self._or_follows(index):
             return _ends_if(self.active == UNCERTAIN)

@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lowmark.core.text import unaccented
-from lowmark.radiology.finding import LEVELS
-from lowmark.radiology.vocabulary import Terms, Vocabulary
+from lowmark.radiology.finding import LEVELS, SIDES
+from lowmark.radiology.vocabulary import Names, Terms, Vocabulary
 
 UNREAD = ("word", "disease")
 _NUMBER = r"\d{1,6}(?:[.,]\d{1,3})?"
@@ -64,6 +64,7 @@ class _Meaning(NamedTuple):
     key: str
     places: tuple[str, ...] = ()
     is_loose: bool = False
+    has_gap: bool = False
 
 
 class _Word(NamedTuple):
@@ -91,7 +92,7 @@ class Lexicon:
             for word in (word for word in words if word not in self._ignored):
                 node = node.setdefault(word, {})
             if node is not self._trie:
-                node[_END] = meaning
+                node[_END] = meaning._replace(has_gap=True) if _ANY_WORD in words else meaning
         self._first_words = sorted(self._trie)
         names = (word for word, node in self._trie.items() if node.get(_END, _FILLER).kind == "finding")
         self._misspellings = {
@@ -109,7 +110,10 @@ class Lexicon:
                 spans.append(match.span())
         terms, at = [], 0
         while at < len(words):
-            (kind, key, places, is_loose), last = self._longest(self._trie, words, at) or (words[at].alone, at)
+            (kind, key, places, is_loose, has_gap), last = self._longest(self._trie, words, at) or (words[at].alone, at)
+            if has_gap:  # "septic left hip" keeps its side
+                sides = (word.alone.kind for word in words[at:last] if word.alone.kind in SIDES)
+                terms += [Term(side, side, spans[at][0], spans[at][0]) for side in sides]
             terms.append(Term(kind, key, spans[at][0], spans[last][1], places, is_loose))
             at = last + 1
         return terms
@@ -229,12 +233,12 @@ def lexicon_of(vocabulary: Vocabulary, language: str) -> Lexicon:
 
 def _phrases(terms: Terms, language: str) -> Iterator[tuple[str, _Meaning]]:
     """A later phrase replaces an earlier one. Portuguese borrows English eponyms and Latin stems."""
-    named = [(entry, _Meaning("site", name)) for name, entry in terms.sites.items()]
+    named: list[tuple[Names, _Meaning]] = [(entry, _Meaning("site", name)) for name, entry in terms.sites.items()]
     named += [
         (e, _Meaning("site" if e.site else "filler", e.site or name, tuple(e.marks(name))))
         for name, e in terms.places.items()
-    ]  # type: ignore[misc]
-    named += [(entry, _Meaning("finding", name)) for name, entry in terms.findings.items()]  # type: ignore[misc]
+    ]
+    named += [(entry, _Meaning("finding", name)) for name, entry in terms.findings.items()]
     yield from ((phrase, _FILLER) for phrase in getattr(terms.cues["filler"], language))
     for entry, meaning in named if language != "en" else ():
         shortest = 5 if meaning.kind == "site" else 3

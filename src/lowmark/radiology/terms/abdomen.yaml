@@ -7,7 +7,7 @@ findings:
   ileus: {urgency: significant, site: gut, implies: [dilation], en: [ileus, pseudo obstruction], pt: [ileo paralitico, ileo adinamico]}
   volvulus: {urgency: critical, unsided: true, site: gut, implies: [bowel_obstruction], forms: [torsion + gut peritoneum mesenteric_vessel, whirl + gut peritoneum mesenteric_vessel], en: [volvulus, coffee bean, corkscrew], pt: [volvo, volvulo, grao de cafe]}
   malrotation: {urgency: critical, unsided: true, site: gut, en: [malrotat*], pt: [ma rotacao]}
-  intussusception: {urgency: critical, site: gut, en: [intussuscept*, telescop*, pseudokidney, bowel within bowel], pt: [intussuscep*, invaginac*], hints: [mass + gut]}
+  intussusception: {urgency: critical, site: gut, en: [intussuscept*, telescop*, pseudokidney, bowel within bowel, target sign, target shaped mass, intussusceptum], pt: [intussuscep*, invaginac*], hints: [mass + gut, mass]}
   bowel_ischemia: {site: gut, forms: [ischemia + gut peritoneum, infarct + gut, no_flow + gut, necrosis + gut], hints: [pneumatosis, portal_venous_gas, occlusion + mesenteric_vessel, strangulation]}
   pneumatosis: {urgency: critical, acute_only: true, site: gut, en: [pneumatosis, intramural gas, intramural air, intramural bowel gas, bowel wall gas, gas in the bowel wall, gas within the bowel wall, pneumatosis intestinalis], pt: [pneumatose, gas intramural]}
   portal_venous_gas: {urgency: critical, site: portal_vein, forms: [gas + portal_vein], en: [pvg, pv gas], pt: [aeroportia]}
@@ -15,7 +15,7 @@ findings:
   strangulation: {urgency: critical, implies: [hernia], en: [strangulat*, incarcerat*, irreducible, nonreducible, non reducible], pt: [estrangula*, encarcera*]}
   internal_hernia: {urgency: critical, is_a: hernia, en: [internal hernia, petersen], pt: [hernia interna]}
   toxic_megacolon: {urgency: critical, site: colon, hints: [dilation + colon], en: [megacolon]}
-  appendicitis: {urgency: critical, site: appendix, unsided: true, forms: [inflammation + appendix], hints: [dilation + appendix, enlargement + appendix, thickening + appendix, stranding + appendix, perforation + appendix, thrombosis + appendix], en: [appendicitis, acute appy, early appy], pt: [apendicite]}
+  appendicitis: {urgency: critical, site: appendix, unsided: true, forms: [inflammation + appendix], hints: [dilation + appendix, enlargement + appendix, thickening + appendix, stranding + appendix, perforation + appendix, noncompressible + abdomen], en: [appendicitis, acute appy, early appy], pt: [apendicite]}
   appendicolith: {is_a: stone, site: appendix, en: [appendicolith, fecalith], pt: [apendicolito]}
   diverticulitis: {urgency: critical, site: colon, implies: [diverticulosis], hints: [inflammation + colon], en: [diverticulitis], pt: [diverticulite]}
   diverticulosis: {urgency: minor, site: gut, en: [diverticul*, tics]}
@@ -57,7 +57,7 @@ findings:
   heartbeat: {urgency: none, lacking: fetal_demise, en: [cardiac activity, heartbeat, heart beat, cardiac motion, heart motion, heart tone, fhr, fht, heart activity, fca, fhb], pt: [batimento, atividade cardiaca, bcf]}
   fetal_demise: {urgency: critical, site: fetus, en: [demise, iufd, fetal death, pregnancy failure, failed pregnancy, pregnancy loss, nonviable, non viable, missed abortion, miscarriage], pt: [obito, abortamento, aborto], denied_by: [live, living, viable, vivo, viavel]}
   diastolic_flow: {urgency: none, lacking: abnormal_umbilical_flow, en: [diastolic flow, edf], pt: [fluxo diastolico]}
-  abnormal_umbilical_flow: {urgency: critical, site: fetus, forms: [reversed_flow + fetus], en: [aedf, redf, aedv, redv], pt: [diastole zero, diastole reversa]}
+  abnormal_umbilical_flow: {urgency: critical, site: fetus, forms: [reversed_flow + fetus], en: [aedf, redf, aedv, redv], pt: [diastole zero, diastole reversa], hints: [irregularity + umbilical_cord]}
   oligohydramnios: {urgency: critical, site: fetus, en: [oligohydramnios, anhydramnios, oligo], pt: [oligoidramnio, oligodramnio, oligoamnio, anidramnio]}
   fetal_compromise: {urgency: critical, site: fetus, en: [hydrops, growth restriction, iugr, fgr, bradycardia, cord prolapse, twin twin transfusion, ttts, cord has prolapsed, prolapsed cord, prolapsed umbilical cord, cord _ prolapse*], pt: [hidropisia, restricao de crescimento, bradicardia, prolapso de cordao], hints: [abnormal_umbilical_flow]}
   short_cervix: {urgency: critical, site: uterus, en: [short cervix, cervical insufficiency, cervical incompetence, cervical shortening, shortened cervix, funneling], pt: [colo curto, incompetencia istmo*]}

@@ -7,7 +7,7 @@ sites:
   extra_axial: {within: [intracranial], en: [extra axial, extraaxial, convexity, falx, falcine, parafalcine, tentori*, dural, mening*], pt: [convexidade, foice]}
   subdural: {within: [extra_axial], en: [subdural*]}
   epidural: {within: [extra_axial, spinal_canal], en: [epidural*, extradural*], pt: [peridural]}
-  subarachnoid: {within: [extra_axial], en: [subarachnoid, sulci, sulcal, cistern*, sylvian, csf], pt: [subaracnoid*, sulco, silviana]}
+  subarachnoid: {within: [extra_axial], en: [subarachnoid, sulci, sulcal, cistern*, sylvian], pt: [subaracnoid*, sulco, silviana]}
   ventricles: {within: [intracranial], en: [ventricles, ventricular system, intraventricular, lateral ventricle, third ventricle, fourth ventricle, temporal horn, occipital horn, ventricular, ventricle, vents, monro], pt: [sistema ventricular, ventriculos laterais, ventriculo lateral, terceiro ventriculo, quarto ventriculo, ventriculos]}
   pituitary: {within: [intracranial], en: [pituitary, sella, sellar], pt: [hipofis*, selar]}
   dural_sinus: {within: [intracranial, vein], en: [venous sinus, dural sinus, sagittal sinus, transverse sinus, sigmoid sinus, straight sinus, cavernous sinus, cortical vein, sss, cerebral venous], pt: [seio sagital, seio transverso, seio sigmoide, seio venoso, seio cavernoso, seio reto, venosa cerebral]}
@@ -17,7 +17,7 @@ sites:
   orbit: {within: [head], en: [orbit*, retrobulbar, intraconal, postseptal, post septal, optic nerve, optic, lens, lenses, ophthalmic, inferior rectus, medial rectus, superior rectus, lateral rectus, extraocular]}
   globe: {within: [orbit], en: [globe, eye, ocular, retina*, vitreous, sclera*], pt: [globo, olho]}
   sinuses: {within: [head], en: [paranasal, maxillary, ethmoid*, sphenoid*, frontal sinus, mastoid*, turbinate, sinonasal], pt: [seios da face, maxilar]}
-  scalp: {within: [head, soft_tissue], en: [scalp, subgaleal], pt: [couro cabeludo]}
+  scalp: {within: [head, soft_tissue], en: [scalp, subgaleal, subcutaneous scalp], pt: [couro cabeludo]}
 
   neck: {region: true, en: [neck, parotid, submandibular, sublingual, floor of mouth, floor of the mouth, salivary, palatine, adenoid*], pt: [pescoco]}
   pharynx: {within: [neck], en: [pharyn*, tonsil, tonsillar, nasopharyn*, oropharyn*, hypopharyn*, prevertebral], pt: [faring*, amigdal*, tonsila]}
@@ -30,8 +30,8 @@ sites:
   vertebra: {within: [spine, bone], en: [vertebra*, odontoid, dens, facet, pedicle, lamina, endplate, end plate, spinous, transverse process, atlanto*, atlas, posterior element, c1, c2, c3, c4, c5, c6, c7, t3, t4, t5, t6, t7, t8, t9, t10, t11, t12, l1, l2, l3, l4, l5, s1, uncovertebral, apophyseal, pars], pt: [faceta*, plato, odontoide]}
   disc: {within: [spine], en: [disc, disk, intervertebral, annulus, annular, discogenic], pt: [disco, discal]}
   spinal_canal: {within: [spine], en: [canal, thecal sac, intraspinal], pt: [saco dural, canal vertebral]}
-  foramen: {within: [spine], en: [foram*, neuroforam*, lateral recess, nerve root], pt: [raiz]}
-  cord: {within: [spinal_canal], en: [cord, conus, intramedullary], pt: [medula, medular]}
+  foramen: {within: [spine], en: [foram*, neuroforam*, lateral recess, nerve root, neural foram*], pt: [raiz]}
+  cord: {within: [spinal_canal], en: [cord, conus, intramedullary, spinal cord], pt: [medula, medular]}
   cauda_equina: {within: [spinal_canal], en: [cauda equina, cauda, ce]}
 
   chest: {region: true, en: [chest, thorax, thoracic, hemithorax, cardiopulmonary, intrathoracic], pt: [torax, toracic*, hemitorax]}
@@ -51,7 +51,7 @@ sites:
   chest_wall: {within: [chest, soft_tissue], en: [chest wall, chest wall soft tissue], pt: [parede toracica]}
   breast: {en: [breast, axilla, axillary, retroareolar, nipple], pt: [mama, mamari*]}
 
-  tissue: {vague: true, en: [tissue, organ, gland, duct, nerve, lobe, sinus, valve, septum, septal, chamber, cavity, node, nodal, lymph, lymph node, mucosa*, membrane, cervical, iliac, subclavian, collateral, circulation, sulcus], pt: [tecido, glandula, ducto, nervo, seio, septo, linfonodo, cervical, cervicais, subclavio, popliteo, circulacao]}
+  tissue: {vague: true, en: [tissue, organ, gland, duct, nerve, lobe, sinus, valve, septum, septal, chamber, cavity, node, nodal, lymph, lymph node, mucosa*, membrane, cervical, iliac, subclavian, collateral, circulation, sulcus, csf], pt: [tecido, glandula, ducto, nervo, seio, septo, linfonodo, cervical, cervicais, subclavio, popliteo, circulacao]}
   tendon: {vague: true, within: [soft_tissue], en: [tendon, tendinous, ligament*, labrum, labral, bursa*, cartilag*, chondral, synovi*, retinacul*, sheath, biceps, triceps, gluteus, adductor, hamstring, perone*, flexor, extensor, rectus abdominis], pt: [tendao, ligament*]}
   base: {vague: true, en: [basilar]}
   midline: {vague: true, en: [midline], pt: [linha media]}
@@ -68,7 +68,7 @@ sites:
 
   abdomen: {region: true, en: [abdomen, abdominal, abd, abdominopelvic, right upper quadrant, right lower quadrant, left upper quadrant, left lower quadrant, ruq, rlq, luq, llq, epigastri*], pt: [abdome, fossa iliaca, hipocondrio]}
   pelvis: {within: [abdomen], en: [pelvis, pelvic, presacral], pt: [pelve, pelvic*]}
-  peritoneum: {within: [abdomen], en: [peritone*, subdiaphragmatic, subphrenic, morison, paracolic, cul de sac, pouch of douglas, omentum, omental, mesentery, mesenteric], pt: [peritoni*, cavidade abdominal, subdiafragmatic*, fundo de saco, mesenteri*]}
+  peritoneum: {within: [abdomen], en: [peritone*, subdiaphragmatic, subphrenic, morison, paracolic, cul de sac, pouch of douglas, omentum, omental, mesentery, mesenteric, falciform ligament], pt: [peritoni*, cavidade abdominal, subdiafragmatic*, fundo de saco, mesenteri*]}
   retroperitoneum: {within: [abdomen], en: [retroperitone*, psoas, iliopsoas, rp], pt: [retroperitoni*]}
   liver: {within: [abdomen], en: [liver, hepatic, hepatobiliary, hep, porta hepatis], pt: [figado, hepatic*]}
   gallbladder: {within: [abdomen], en: [gallbladder, gall bladder, gb, cholecystic, cystic duct, chole], pt: [vesicula, vesicular]}
@@ -77,7 +77,7 @@ sites:
   spleen: {within: [abdomen], en: [spleen, splenic], pt: [baco, esplenic*]}
   adrenal: {within: [abdomen], en: [adrenal*], pt: [suprarrenal]}
   kidney: {within: [abdomen], en: [kidney, renal, nephric, collecting system, renal pelvis, calyx, calyces, pelvicalyceal], pt: [rim, rins, pielocalicial, pielocalicinal]}
-  ureter: {within: [kidney], en: [ureter*, uvj, upj, vuj, vesicoureter*, ureterovesical], pt: [juv, jup]}
+  ureter: {within: [kidney], en: [ureter*, uvj, upj, vuj, vesicoureter*, ureterovesical, urothelial], pt: [juv, jup]}
   bladder: {within: [pelvis], en: [bladder, vesical, urethra*, urinary], pt: [bexiga, uretra]}
   gut: {within: [abdomen], en: [bowel, intestin*, viscus, loop, enteric, gastrointestinal, gi, anastomo*], pt: [alca, viscera]}
   stomach: {within: [gut], en: [stomach, gastric, antrum, antral], pt: [estomago, gastric*]}
@@ -87,7 +87,7 @@ sites:
   appendix: {within: [gut], en: [appendix, appendiceal, appx, appy], pt: [apendice, apendicular]}
   abdominal_wall: {within: [abdomen], en: [abdominal wall, inguinal, umbilical, ventral, incisional, rectus sheath, groin], pt: [parede abdominal]}
   prostate: {within: [pelvis], en: [prostat*]}
-  uterus: {within: [pelvis], en: [uterus, uterine, endometri*, myometri*, cervix, vagina*, iup, lus], pt: [utero, uterin*, colo uterino]}
+  uterus: {within: [pelvis], en: [uterus, uterine, endometri*, myometri*, cervix, vagina*, iup, lus, internal os, cervical os, external os, the os], pt: [utero, uterin*, colo uterino]}
   adnexa: {within: [pelvis], en: [adnexa*, tubal, fallopian, tubo], pt: [anexo, anexial, tuba, tubari*]}
   ovary: {within: [adnexa], en: [ovary, ovarian, follicle, follicular], pt: [ovari*, foliculo]}
   scrotum: {en: [scrot*, hemiscrotum, perineum, perineal, epididym*], pt: [escrot*, bolsa testicular, epididim*]}
@@ -121,10 +121,12 @@ abbreviations:
     rmb: right bronchus, lmb: left bronchus, rmsb: right bronchus, lmsb: left bronchus,
     nt: not,
     hh: hiatal hernia, cac: coronary calcification, wm: white matter, bx: biopsy, sliup: live pregnancy, psv: velocity, ceph: cephalic, fa: free air, tp: transition point,
+    om: osteomyelitis, collxn: collection, dissxn: dissection, dht: feeding tube, nsc: unchanged, rpa: right pulmonary artery, lpa: left pulmonary artery, scv: subclavian vein, pcf: pericholecystic fluid, du: duodenal ulcer, pneumo: pneumothorax, afls: fluid, dom: dominant,
     od: right eye, bibasilar: bilateral basal, bibasal: bilateral basal, bifrontal: bilateral frontal}
   pt: {d: direito, p/: para, liq: liquido, alt: alteracao, lux: luxacao, lsd: lobo superior direito, lid: lobo inferior direito, lse: lobo superior esquerdo, lie: lobo inferior esquerdo, mid: membro direito, mie: membro esquerdo,
     ñ: nao, rd: rim direito, re: rim esquerdo, vb: vesicula, ll: liquido livre,
     ag: agudo, avci: avc, dve: derivacao,
+    te: testiculo esquerdo, td: testiculo direito, oe: ovario esquerdo, od: ovario direito, peq: pequeno, ndn: normal, fid: fossa iliaca direita,
     msd: membro direito, mse: membro esquerdo, htd: hemitorax direito, hte: hemitorax esquerdo}
 
 # What a report of an exam of this site should speak of. The first that fits the exam applies.

@@ -14,14 +14,14 @@ findings:
   mediastinitis: {urgency: critical, site: mediastinum, forms: [inflammation + mediastinum], en: [mediastinitis], pt: [mediastinite]}
   wide_mediastinum: {urgency: significant, site: mediastinum, observation: Enlarged Cardiomediastinum, forms: [enlargement + mediastinum]}
   opacity: {urgency: significant, en: [opacit*, opacification, opacified, density, shadowing, marking], pt: [opacidade, opacificac*]}
-  lung_opacity: {site: lung, observation: Lung Opacity, forms: [opacity + chest, opacity + base], en: [infiltrat*, ground glass, groundglass, ggo, airspace disease, air space disease, airspace process, reticular, reticulation, tree in bud, reticulonodular, ards, whiteout, white out, batwing], pt: [infiltrad*, vidro fosco, arvore em brotamento]}
+  lung_opacity: {site: lung, observation: Lung Opacity, forms: [opacity + chest, opacity + base], en: [infiltrat*, ground glass, groundglass, ggo, airspace disease, air space disease, airspace process, reticular, reticulation, tree in bud, reticulonodular, ards, whiteout, white out, batwing], pt: [infiltrad*, vidro fosco, arvore em brotamento, velad*]}
   consolidation: {is_a: lung_opacity, observation: Consolidation, en: [consolidat*], pt: [consolidacao, condensacao]}
   pneumonia: {urgency: significant, site: lung, observation: Pneumonia, implies: [consolidation], forms: [inflammation + lung], en: [pneumonia, pna, bronchopneumonia, pneumonitis, aspiration, aspergillosis], pt: [broncopneumonia, pneumonic*]}
   tuberculosis: {urgency: critical, acute_only: true, implies: [pneumonia], en: [tuberculo*, tb, miliary], pt: [miliar, tb]}
   cavity: {urgency: significant, site: lung, en: [cavitary, cavitat*], pt: [cavitac*, escavad*]}
   atelectasis: {urgency: minor, site: lung, observation: Atelectasis, forms: [compression + lung], en: [atelecta*, atx, airless, volume loss], pt: [atelecta*]}
   pulmonary_edema: {urgency: significant, critical_if: severe, site: lung, observation: Edema, implies: [congestion, lung_opacity], forms: [edema + chest], en: [chf, heart failure, fluid overload, volume overload, kerley], pt: [eap]}
-  congestion: {urgency: significant, site: lung, observation: Edema, en: [congestion, vascular redistribution, cephalization, engorge*, venous hypertension, congestive], pt: [congestao]}
+  congestion: {urgency: significant, site: lung, observation: Edema, en: [congestion, vascular redistribution, cephalization, venous hypertension, congestive, pulmonary vascular engorgement], pt: [congestao]}
   lung_nodule: {site: lung, observation: Lung Lesion, forms: [nodule + chest, lesion + lung]}
   lung_mass: {site: lung, observation: Lung Lesion, forms: [mass + lung hilum], implies: [lung_nodule]}
   emphysema: {urgency: minor, site: lung, en: [emphysema*, copd, hyperinflat*, hyperexpan*, bulla, bullae, bullous, air trapping, obstructive pulmonary disease, obstructive lung disease, hyperlucen*, hyperaerat*, bleb], pt: [enfisema*, dpoc, hiperinsufla*, aprisionamento aereo]}
@@ -42,7 +42,7 @@ findings:
   flail_chest: {urgency: critical, site: rib, implies: [fracture], en: [flail], pt: [torax instavel]}
   diaphragmatic_hernia: {urgency: critical, acute_only: true, site: diaphragm, implies: [rupture, herniation], forms: [hernia + diaphragm, herniation + diaphragm, tear + diaphragm, injury + diaphragm], en: [cdh]}
   hiatal_hernia: {is_a: hernia, site: stomach, en: [hiatal hernia, hiatus hernia, paraesophageal hernia], pt: [hernia hiatal, hernia de hiato]}
-  deep_vein_thrombosis: {site: deep_vein, forms: [thrombosis + deep_vein vena_cava, occlusion + deep_vein], en: [dvt], pt: [tvp]}
+  deep_vein_thrombosis: {site: deep_vein, forms: [thrombosis + deep_vein vena_cava, occlusion + deep_vein, noncompressible + limb], en: [dvt], pt: [tvp]}
   superficial_thrombosis: {urgency: significant, site: superficial_vein, forms: [thrombosis + superficial_vein], en: [superficial thrombophlebitis], pt: [tromboflebite superficial]}
   svc_syndrome: {urgency: critical, site: vena_cava, forms: [obstruction + vena_cava], hints: [compression + vena_cava, stenosis + vena_cava, occlusion + vena_cava], en: [svc syndrome, vena cava syndrome], pt: [sindrome da veia cava]}
   architectural_distortion: {urgency: significant, site: breast, en: [architectural distortion], pt: [distorcao arquitetural]}
@@ -53,4 +53,4 @@ findings:
   gas_embolism: {urgency: critical, forms: [gas + pulmonary_artery heart cerebral_artery], en: [air embol*, gas embol*], pt: [embolia gasosa, embolia aerea]}
   low_volumes: {urgency: minor, unsided: true, site: lung, en: [low lung volume, low volume, lung volumes are low, lung volumes are _ low, lung volumes remain low, hypoinflat*, underinflat*, hypoventilat*, poor inspirat*, shallow inspirat*, decreased lung volume, diminished lung volume], pt: [hipoexpans*]}
   granuloma: {urgency: minor, implies: [nodule, calcification], en: [granuloma*, calcified granuloma*, calcified nodule, calcified _ nodule]}
-  mucus_plug: {urgency: significant, site: bronchus, en: [mucus plug*, mucous plug*, mucoid impaction], pt: [rolha]}
+  mucus_plug: {urgency: significant, site: bronchus, en: [mucus plug*, mucous plug*, mucoid impaction], pt: [rolha, tampao mucoso]}

@@ -40,7 +40,7 @@ findings:
   cord_compression: {urgency: critical, site: cord, forms: [compression + cord], hints: [effacement + cord, displacement + cord], en: [mscc, compress* the cord, compressing cord, compresses cord, compress* the spinal cord, cord compression, compress* the _ cord], pt: [comprim* a medula, comprim* medula, compressao da medula]}
   cord_injury: {urgency: critical, site: cord, forms: [edema + cord, injury + cord, laceration + cord], hints: [low_density + cord], en: [myelopathy, myelitis], pt: [mielopatia, mielite], loosely: [myelomalacia]}
   cauda_equina_compression: {urgency: critical, site: cauda_equina, forms: [compression + cauda_equina], hints: [effacement + spinal_canal], en: [cauda equina syndrome, ces], pt: [sindrome da cauda equina]}
-  canal_stenosis: {urgency: significant, critical_if: never, site: spinal_canal, forms: [stenosis + spine, compression + spinal_canal]}
+  canal_stenosis: {urgency: significant, critical_if: never, site: spinal_canal, forms: [stenosis + spinal_canal, compression + spinal_canal], en: [spinal stenosis]}
   foraminal_stenosis: {urgency: minor, critical_if: never, site: foramen, forms: [stenosis + foramen, compression + foramen]}
   disc_herniation: {urgency: significant, site: disc, forms: [herniation + spine, hernia + spine], en: [extrusion, protrusion, bulg*, hnp, disc osteophyte, sequestration, prolapsed disc, disc prolapse], pt: [extrusao, protrusao, abaulamento]}
   spinal_infection: {urgency: critical, site: spine, forms: [inflammation + spine], implies: [osteomyelitis], en: [discitis, diskitis, spondylodiscitis], pt: [discite, espondilodiscite]}

@@ -34,14 +34,14 @@ cues:
     en: [non]
 
   resolved_before:
-    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of, complete response of, complete metabolic response of, remission of, complete evacuation of, complete reduction of]
+    en: [resolution of, removal of, successful reduction of, clearing of, clearance of, disappearance of, complete recanalization of, relief of, complete obliteration of, dissolution of, complete response of, complete metabolic response of, remission of, complete evacuation of, complete reduction of, detorsion of, reexpansion of, successful drainage of, closure of, retrieval of, successful obliteration of]
     pt: [resolucao, desaparecimento, regressao completa, reabsorcao, retirada de, nao mais observa*, nao mais identifica*, nao mais evidencia*,
-      nao observa mais, nao identifica mais, nao mais caracteriza*, nao mais visualiza*, remocao, recanalizacao completa, regressao]
+      nao observa mais, nao identifica mais, nao mais caracteriza*, nao mais visualiza*, remocao, recanalizacao completa, regressao, normalizacao]
   resolved_after:
     en: [no longer seen, no longer present, no longer visible, no longer identified, no longer evident, no longer visualized, no longer apparent,
       no longer demonstrated, no longer detect*, no longer appreciated, cleared, gone, disappeared, has reduced, was reduced, now reduced, has passed,
-      has been corrected, subsided, has healed, now healed, reexpanded, re expanded, has closed, has sealed, has stopped, has ceased, now thrombosed, has thrombosed, is back in place, reopened, normalized, returned to normal, has been relocated, now seated, back in joint, corrected, repositioned, dissolved, has lysed, no longer fills, is out, no longer active, has recanalized, has regressed, has been evacuated, has been drained, extubated]
-    pt: [resolveu, desapareceu, regrediu, nao é mais, nao esta mais, nao sao mais, cessou, normalizou, reabriu]
+      has been corrected, subsided, has healed, now healed, reexpanded, re expanded, has closed, has sealed, has stopped, has ceased, now thrombosed, has thrombosed, is back in place, reopened, normalized, returned to normal, has been relocated, now seated, back in joint, corrected, repositioned, dissolved, has lysed, no longer fills, is out, no longer active, has recanalized, has regressed, has been evacuated, has been drained, extubated, absorbed, has drained]
+    pt: [resolveu, desapareceu, regrediu, nao é mais, nao esta mais, nao sao mais, cessou, normalizou, reabriu, desapareceram, resolveram, regrediram]
   resolved_either:
     en: [resolved, resorbed, reabsorbed, removed, successfully reduced, detorsed, relieved, complete resolution, interval resolution, recanalized, obliterated, retrieved, relocated, in remission, successful reduction]
     pt: [resolvid*, reabsorvid*, desfeit*, retirad*, removid*, recanalizad*, corrigid*]
@@ -86,7 +86,7 @@ cues:
       not only, gram negative, without contrast, without iv contrast, without intravenous contrast, w/o contrast, year old, month old, week old, day old,
       not otherwise specified, no doubt, without difficulty, without delay, air bronchogram, bowel gas, gas pattern, fluid filled, air filled, gas filled,
       fluid attenuation, fluid signal, blood flow velocity, body mass, lateral mass, mass like, air cell, room air, blood pressure, blood pool, weight bearing,
-      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count, if not, if any, "(+)", +ve, tesla magnet, t magnet, field magnet, mri magnet, no significant difference, heart rate, wide open, skin fold, nipple shadow, fat pad, brown fat, joint aspiration, needle aspiration, lateral view, frontal view, frontal and lateral, frontal radiograph, frontal chest, pa and lateral, pa view, pa chest, pa film, gray white, coil mass, lat mass, lateral masses, aneurysm sac, true lumen, no less than, no fewer than, no more than, without treatment, stroke volume, femoral torsion, tibial torsion, bullet shaped, septal perforation, ectopic kidney, ectopic _ kidney, ectopic ureter, ectopic thyroid, right angle, left shift, right shift]
+      graded compression, compression sonography, compression ultrasound, with compression, cerebrospinal fluid, amniotic fluid, spinal fluid, air column, blood vessel, stroke alert, code stroke, stroke protocol, stroke code, pe protocol, dissection protocol, stone protocol, trauma protocol, trauma series, trauma ct, crown rump, lead point, false negative, peak flow, free breathing, flow limiting, dissects, dissecting along, dissecting through, dissecting into, blunt trauma, blunt injury, air enema, air reduction, blunt chest, blunt abdominal, blood gas, blood culture, blood test, blood count, if not, if any, "(+)", +ve, tesla magnet, t magnet, field magnet, mri magnet, no significant difference, heart rate, wide open, skin fold, nipple shadow, fat pad, brown fat, joint aspiration, needle aspiration, lateral view, frontal view, frontal and lateral, frontal radiograph, frontal chest, pa and lateral, pa view, pa chest, pa film, gray white, coil mass, lat mass, lateral masses, aneurysm sac, true lumen, no less than, no fewer than, no more than, without treatment, stroke volume, femoral torsion, tibial torsion, bullet shaped, septal perforation, ectopic kidney, ectopic _ kidney, ectopic ureter, ectopic thyroid, right angle, left shift, right shift, os trigonum, os acromiale, os odontoideum, os peroneum, contrast opacification, aneurysmal pattern, blood density, chiari network, should removed, must removed, to removed, needs removal, should repositioned, must repositioned, aspiration is recommended, aspiration is advised, aspiration recommended, aspiration advised, aspiration is suggested]
     pt: [exame previo, estudo previo, ao previo, exame anterior, sem contraste, previamente descrit*, previamente observad*, liquido amniotico, broncograma aereo, disseca, dissecando]
 
   unchanged:
@@ -94,14 +94,14 @@ cues:
       without significant change, without significant interval change, not changed, not significantly changed, similar, persist*, remains, remain, still, again,
       redemonstrat*, residual, not resolved, unresolved, no improvement, not improved, no increase, no progression, no worsening, no appreciable change,
       no substantial change, not appreciably changed, not substantially changed, no resolution, without resolution, without improvement, no decrease, unreduced, not reduced,
-      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of, unch, as before, no extension of, no expansion of, no propagation of, unmoved, unaltered, unsuccessful reduction, failed reduction, not reduce, no larger, no bigger, no smaller, not larger, no worse, not reexpand, failed to reexpand, failed to re expand]
+      no interval improvement, no interval increase, not cleared, no growth, no interval growth, no enlargement of, no measurable change, no meaningful change, not increased, continues to, continued, ongoing, no better, unrelieved, no recanalization, without recanalization, no reperfusion, no reduction of, unch, as before, no extension of, no expansion of, no propagation of, unmoved, unaltered, unsuccessful reduction, failed reduction, not reduce, no larger, no bigger, no smaller, not larger, no worse, not reexpand, failed to reexpand, failed to re expand, unimproved, same as]
     pt: [inalterad*, estavel, sem mudanca, sem alteracao significativa em, sem alteracao em, sem alteracao evolutiva, sem modificac*, persist*, permanece*, mantid*, mantem, ainda, residual, sem melhora, sem resolucao, semelhante, nao houve alterac*, nao houve mudanca, nao houve modificac*, nao houve melhora, nao houve aumento, sem alteracao do, sem alteracao da, sem alteracao significativa do, sem aumento do, sem crescimento, sem evolucao, sem progressao, manutencao, continua, sem recanalizacao, igual, mantendo]
   increased:
-    en: [increasing, has increased, increased in size, increase in, interval increase, larger, worse*, enlarging, progress*, expanding, growing, grown, bigger, increased from, grew, "↑", incr, wider, rising, propagat*, reaccumulat*, has expanded, has enlarged]
+    en: [increasing, has increased, increased in size, increase in, interval increase, larger, worse*, enlarging, progress*, expanding, growing, grown, bigger, increased from, grew, "↑", incr, wider, rising, propagat*, reaccumulat*, has expanded, has enlarged, built up, thicker]
     pt: [piora, aumento do volume do, maior, progress*, em expansao, aumentou, cresceu, crescimento]
   decreased:
     en: [decreasing, has decreased, decreased in size, decrease in, interval decrease, smaller, improv*, resolving, partially resolved, nearly resolved,
-      almost resolved, partial resolution, near resolution, near complete resolution, incomplete resolution, incompletely resolved, largely resolved, mostly resolved, partially cleared, nearly cleared, decreased from, "↓", decr, shrunk, shrank, shrinking, fainter, fading, less conspicuous, regressing, clearing]
+      almost resolved, partial resolution, near resolution, near complete resolution, incomplete resolution, incompletely resolved, largely resolved, mostly resolved, partially cleared, nearly cleared, decreased from, "↓", decr, shrunk, shrank, shrinking, fainter, fading, less conspicuous, regressing, clearing, lessened, responding, subsiding, diminishing, incompletely drained, partially drained]
     pt: [melhora, menor, em resolucao, resolucao parcial, parcialmente resolvid*, em regressao, diminuiu, reducao parcial, regressao parcial, reduziu, melhor]
   new:
     en: [new, newly, now, interval development, has developed, developing, recurrent, not seen on the prior, not seen on prior, not present on the prior, not present on prior, not seen previously, not previously seen, not present previously, has appeared, recurred, reappeared, recurrence]
@@ -114,7 +114,7 @@ cues:
     en: [acute, acutely, acute on chronic, subacute, hyperacute, emergent, urgent, critical result, life threatening, fresh, freshly]
     pt: [agud*, subagud*, recente, agudizad*, urgente]
   chronic:
-    en: [chronic, chronically, longstanding, long standing, healing, organized, mature, ununited, corticated, nonacute, post thrombotic, postthrombotic, inactive, quiescent, established, long established]
+    en: [chronic, chronically, longstanding, long standing, healing, organized, mature, ununited, corticated, nonacute, post thrombotic, postthrombotic, inactive, quiescent, established, long established, united]
     pt: [cronic*, organizad*, longa data]
   # A denial that one of these follows is of an earlier study.
   earlier:
@@ -122,7 +122,7 @@ cues:
     pt: [ontem, antes, anteriormente]
   # Not news, though not said to be old.
   known:
-    en: [known, benign, physiologic*, age related, senescent, expected postoperative, restaging, surveillance, follow up of, week follow up, month follow up, f/u, week after, day after, month after, hour after, day _ after, h post, day post, after _ cycle, after cycle, on treatment, previously known, pre existing, preexisting]
+    en: [known, benign, physiologic*, age related, senescent, expected postoperative, restaging, surveillance, follow up of, week follow up, month follow up, f/u, week after, day after, month after, hour after, day _ after, h post, day post, after _ cycle, after cycle, on treatment, previously known, pre existing, preexisting, variant, congenital*, developmental*, positional, post cycle]
     pt: [benign*, fisiologic*, conhecid*, controle de, reestadiamento, po de]
   # After a negation, these deny only a part or a kind: "no central clot".
   part:
@@ -144,7 +144,7 @@ cues:
     pt: [dor, febre, cefaleia, vomito, dispneia, tosse, queda, controle, sincope, uti, hipotenso, deficit, tce]
 
   left:
-    en: [left, l, lt, left sided]
+    en: [left, l, lt, left sided, os]
     pt: [esquerd*, esq]
   right:
     en: [right, r, rt, right sided]
@@ -155,7 +155,7 @@ cues:
 
   normal:
     en: [normal*, nl, nml, wnl, unremarkable, clear, intact, patent, preserved, maintained, ok, okay, fine, symmetric*, homogeneous*, within expected limits,
-      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally, nad, recovered, compress normally, compresses normally, perfuses normally]
+      aerated, well aerated, compressible, anatomic, aligned, midline in position, is midline, sharp, satisfactory, appropriate*, age appropriate, smooth, spared, uninjured, nondilated, nonobstructive, nonobstructed, nondistended, well expanded, expanded, reassuring, congruent, concentrically reduced, clr, inflated, well inflated, seated, well seated, located normally, perfused, well perfused, uninvolved, undistorted, anatomical, negative study, dry, generous, equal, free of disease, centered normally, nad, recovered, compress normally, compresses normally, perfuses normally, hydrated, well hydrated, unrem, capacious, clean]
     pt: [normal, normais, normalidade, normalmente, preservad*, habitual, habituais, integr*, pervi*, sem particularidade, conservad*, limp*, homogene*, compressivel, adequad*, regular, regulares, centrad*, livres, aerad*, simetric*, poupad*, topic*, livre, transparente, contid*, nl, ok]
   study:
     en: [study, exam, examination, ct, cta, mri, mr, mra, radiograph*, x ray, xray, cxr, ultrasound, sonogra*, scan, mammogra*, angiogra*, venogra*, film, series, doppler, duplex]
