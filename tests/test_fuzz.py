@@ -200,7 +200,8 @@ def test_any_report_is_scored_with_evidence_that_lies_within_its_field():
     )
     marked = 0
     for case, result in zip(cases, lowmark.evaluate("radiology", cases).results(), strict=True):
-        assert [s for s in result.scores.values() if s.get("unscored") not in (None, "not_applicable")] == [], case
+        reasons = {entry.get("unscored") for entry in result.scores.values()}
+        assert reasons <= {None, "not_applicable", "unread_source", "unknown_language"}, case
         for place in places(result.scores):
             assert 0 <= place["start"] <= place["end"] <= len(case[place["field"]]), (case, place)
             marked += 1

@@ -62,9 +62,14 @@ def test_a_signature_holds(monkeypatch):
 
 
 @each("*-kinds")
-def test_every_rubric_kind_is_answered_from_the_cache_as_it_was():
+def test_every_rubric_kind_but_claims_is_answered_from_the_cache_as_it_was():
+    """The prompt for claims has changed."""
+    config = Path("evaluator_configs/stored.yaml")
+    config.write_text(re.sub(r".*id: claims.*\n", "", config.read_text()))
     again = lowmark.evaluate("stored", "cases.jsonl", function="writer.py:write", runs=2, cache="cache", offline=True)
-    stored = {name: m.value for name, m in lowmark.open_run("run").metrics.items() if not name.startswith("system/")}
+    stored = {
+        name: m.value for name, m in lowmark.open_run("run").metrics.items() if not re.search("^system/|/claims/", name)
+    }
     assert stored["model/scorer/errors/mean"] == 0.5
     assert {name: again.metrics[name].value for name in stored} == pytest.approx(stored)
 

@@ -142,8 +142,9 @@ def test_a_model_given_as_the_judge_inherits_no_address_or_key(write, model):
 def test_every_shipped_judge_loads_with_every_rubric_that_it_answers(judge):
     rubrics = ["supported"] if judge == "local" else [path.stem for path in (LIBRARY / "rubrics").iterdir()]
     rubrics = [name for name in rubrics if judge != "local-chat" or name not in ("claims", "errors")]
-    evaluator = lowmark.load({"scorers": [{"id": name, "judge": judge, "rubric": name} for name in rubrics]})
-    assert "model/scorer/supported/share/yes" in evaluator.metrics
+    for name in rubrics:
+        evaluator = lowmark.load({"scorers": [{"id": "j", "judge": judge, "rubric": name}]})
+        assert any(metric.startswith("model/scorer/j/") for metric in evaluator.metrics)
 
 
 def test_the_schema_for_editors_accepts_good_configs_and_rejects_bad_ones(cli):

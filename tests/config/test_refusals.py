@@ -60,7 +60,7 @@ REFUSED = [
     ("gate: []", "invalid-config", "mean 'gates'"),
     ("scorers: []", "invalid-config", "twice, first on line 1"),
     ("schema: lowmark.evaluator/2", "invalid-config", "lowmark.evaluator/1"),
-    ("extends: nowhere", "invalid-config", "summaries"),
+    ("extends: nowhere", "invalid-config", "radiology"),
     ("extends: e.yaml", "invalid-config", "leads back"),
     ("max_unscored: 2", "invalid-config", "less than or equal to 1"),
     ("gates: {metric: x}", "invalid-config", "a list"),

@@ -22,6 +22,9 @@ def contradictions_in(
             reported.add(lead.concept)
             is_borne_out = any(partner.is_sure for partner in finding.partners)
             sure = [(m, denial) for m, denial in pairs if (m.is_sure or is_borne_out) and _is_flat(denial, m, report)]
+            # Among the findings, "no pneumothorax" after a right one may be meant of the left.
+            has_it = set(finding.each("section")) - {"impression"}
+            sure = [(m, denial) for m, denial in sure if denial.side or denial.section not in has_it]
             if sure or lead.is_critical:
                 yield Difference("contradiction", "critical", None, (sure or pairs)[0], bool(sure))
 
@@ -57,8 +60,8 @@ def _contradicts(denial: Mention, finding: Mention, report: Statements, matcher:
 
 def _is_in_its_terms(denial: Mention, finding: Mention, matcher: Matcher) -> bool:
     is_there = denial.sites == finding.sites or (bool(denial.side) and matcher.share_an_organ(denial, finding))
-    is_plain = ("own_side" in denial.marks or denial.section == "impression") and not denial.is_recent
-    return finding.is_critical and is_there and is_plain and denial.side in (finding.side, None)
+    is_plain = "own_side" in denial.marks or denial.section == "impression" or not matcher.is_generic(denial)
+    return finding.is_critical and is_there and is_plain and not denial.is_recent and same_side(denial, finding)
 
 
 def normal_for_abnormal(

@@ -47,7 +47,12 @@ class Grounds:
         if lead.is_critical:
             yield self._as_aside(finding)
             yield Support.HINTED if self._is_in_unread_words(finding) else Support.NONE
-        elif matcher.is_by_site(lead) and lead.sign == lead.concept:  # a bare sign of what both texts name
+        elif (
+            matcher.is_by_site(lead)
+            and lead.sign == lead.concept
+            and (lead.urgency != "minor" or "own_site" in lead.marks)
+        ):
+            # A bare sign, at the place of a critical finding that both texts name.
             kept = (each.lead for each in self.own.findings if each.partners and each.lead.is_critical)
             yield Support.DESCRIBED if any(matcher.share_an_organ(each, lead) for each in kept) else Support.NONE
 
@@ -60,6 +65,7 @@ class Grounds:
         if is_near and is_unsummed and (is_pieced or not finding.is_sure) and not self.own.is_source:
             return Support.DESCRIBED
         is_marked_out = finding.lead.is_recent or (finding.lead.size_mm and "own_site" in finding.lead.marks)
+        is_pieced = is_pieced or (self.matcher.is_by_site(finding.lead) and is_unsummed and not self.own.is_source)
         is_vague = is_pieced or (self.matcher.is_by_site(finding.lead) and not is_marked_out)
         return (
             Support.HINTED if (is_near and (is_vague or is_unsummed)) or (is_pieced and is_unsummed) else Support.NONE
@@ -113,7 +119,9 @@ class Grounds:
         if lead.is_critical and (not mention.is_sure or matcher.share_a_root(lead, mention)):
             return Support.DESCRIBED
         is_reading = "meaning" in mention.marks and matcher.share_a_site(lead, mention) and matcher.is_generic(lead)
-        is_in_its_clause = lead.is_critical and any(each.start == mention.start for each in kept.mentions)
+        is_in_its_clause = lead.is_critical and (
+            not self.own.is_source or any(m.start == mention.start for m in kept.mentions)
+        )
         return Support.HINTED if is_reading or is_in_its_clause else Support.NONE
 
     def _for_unread(self, finding: Stated) -> Iterator[Support]:

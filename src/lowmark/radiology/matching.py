@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Set
+from functools import lru_cache
 
 from lowmark.radiology.finding import LEVELS, NORMAL, UNRECOGNISED, Mention
-from lowmark.radiology.vocabulary import Vocabulary
+from lowmark.radiology.vocabulary import Concept, Vocabulary
 
 _NOTHING: frozenset[str] = frozenset()
 _WORD_OVERLAP = 0.5
@@ -15,7 +16,8 @@ _SHORT_CLAUSE = 24
 
 class Matcher:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._concepts, self._holders = vocabulary, vocabulary.concepts, vocabulary.holders
+        self._vocabulary, self._holders = vocabulary, vocabulary.holders
+        self._concepts = _with_blanks(vocabulary)
 
     def is_same(self, a: Mention, b: Mention) -> bool:
         """One finding, though one may name it more narrowly. Sides are not looked at."""
@@ -40,7 +42,7 @@ class Matcher:
         return a.sign == b.sign or self.share_a_root(a, b) or self.supports(a, b)
 
     def depth(self, mention: Mention) -> int:
-        return len(self._concepts[mention.concept].kinds) if mention.concept in self._concepts else 0
+        return len(self._concepts[mention.concept].kinds)
 
     def describes(self, mention: Mention) -> bool:
         """Whether it tells how something looks, or names a process that could be anywhere, and is not trivial."""
@@ -60,17 +62,16 @@ class Matcher:
         return mention.sign != mention.concept and not self._vocabulary.is_critical(mention.sign)
 
     def is_by_site(self, mention: Mention) -> bool:
-        return not mention.is_unread and self._concepts[mention.concept].by_site
+        return self._concepts[mention.concept].by_site
 
     def is_generic(self, mention: Mention) -> bool:
-        return mention.concept == UNRECOGNISED or not self._concepts[mention.concept].site
+        return not self._concepts[mention.concept].site
 
     def share_a_root(self, a: Mention, b: Mention) -> bool:
-        kinds = [self._concepts[m.concept].kinds if m.concept in self._concepts else _NOTHING for m in (a, b)]
-        return bool(kinds[0] & kinds[1])
+        return bool(self._concepts[a.concept].kinds & self._concepts[b.concept].kinds)
 
     def is_kind(self, a: Mention, b: Mention) -> bool:
-        return a.concept in self._concepts and b.concept in self._concepts[a.concept].kinds
+        return b.concept in self._concepts[a.concept].kinds
 
     def is_covered_by(self, plain: Mention, named: Mention) -> bool:
         """Whether the first's own word, such as "mass", is true of the second, which is named more exactly."""
@@ -170,6 +171,12 @@ class Matcher:
             name in kinds and (sites & self._around(sign.sites) if sites else self.are_neighbours(sign, of))
             for name, sites in self._concepts[of.concept].hints
         )
+
+
+@lru_cache(maxsize=8)
+def _with_blanks(vocabulary: Vocabulary) -> dict[str, Concept]:
+    """What is normal, or was not read, is no kind of anything."""
+    return vocabulary.concepts | {name: Concept(name) for name in (NORMAL, UNRECOGNISED)}
 
 
 def abbreviates(short: Mention, full: Mention) -> bool:

@@ -130,20 +130,20 @@ class Concept:
     """A finding's entry with what it inherits. `kinds` are itself and all that it is a kind of."""
 
     name: str
-    urgency: str
-    site: str | None
-    found_in: frozenset[str]
-    kinds: frozenset[str]
-    implies: frozenset[str]
-    signs: frozenset[str]
-    needs: frozenset[str]
-    hints: tuple[tuple[str, frozenset[str]], ...]
-    observation: str | None
-    critical_if: str | None
-    acute_only: bool
-    unsided: bool
-    by_site: bool
-    lacking: str | None
+    urgency: str = "none"
+    site: str | None = None
+    found_in: frozenset[str] = frozenset()
+    kinds: frozenset[str] = frozenset()
+    implies: frozenset[str] = frozenset()
+    signs: frozenset[str] = frozenset()
+    needs: frozenset[str] = frozenset()
+    hints: tuple[tuple[str, frozenset[str]], ...] = ()
+    observation: str | None = None
+    critical_if: str | None = None
+    acute_only: bool = False
+    unsided: bool = False
+    by_site: bool = False
+    lacking: str | None = None
 
     def urgency_if(self, severity: str | None, marks: frozenset[str]) -> str:
         if self.critical_if == "severe" == severity:

@@ -203,7 +203,7 @@ def pointing(number):
     ("case", "source"),
     [
         (CASE, "Heart normal."),
-        (CASE | {"contexts": ["One [2].", {"title": "Two", "text": "Three. Four."}]}, "Two"),
+        (CASE | {"contexts": ["One [2].", {"title": "Two", "text": "Three. Four."}]}, "Two\nThree."),
     ],
 )
 def test_a_judge_points_to_a_numbered_sentence(serve, case, source):

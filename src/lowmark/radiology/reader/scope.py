@@ -105,7 +105,7 @@ class _Walk:
             behind = behind or self.item(index - 1, -1) * (index + 1 == len(self.terms))
             return not ahead and _names(behind) and not is_in_a_list and status != HYPOTHETICAL
         if _names(behind):  # "Pneumothorax resolved" and "fracture, old", but not "effusion at the prior tube site"
-            return not ahead or status != HISTORICAL
+            return status != HISTORICAL or not (_names(ahead) or any(term.kind == "size" for term in ahead[:1]))
         return not _names(ahead) and not (ahead and not behind and ahead[0].kind in (*_THINGS, "site"))
 
     def _apply_back(self, index: int, scope: Scope) -> None:
@@ -166,13 +166,16 @@ class _Walk:
         return _ends_if(is_given and self.terms[index - 1].kind not in JOINTS and _names(self.item(index, 1)))
 
     def at_and(self, index: int) -> _Reach:
-        return _ends_if(self.terms[index - 1].kind not in ("comma", *SIDES) and not self._is_an_item(index))
+        is_inside = self.terms[index - 1].kind in ("comma", *SIDES) or self.terms[index - 1].key[:1].isdigit()
+        return _ends_if(not is_inside and not self._is_an_item(index))
 
     def at_comma(self, index: int) -> _Reach:
         since, is_brief = self._since_cue(index), self.terms[self.cue].kind in _BRIEF_CUES
         if not any(term.kind in _THINGS for term in since):  # "No acute, displaced fracture"
             is_brief = is_brief and not (self.active == HISTORICAL and self.cue == 0 and index == 1)
-            return _ends_if(is_brief or (any(term.kind == "site" for term in since) and not self._is_an_item(index)))
+            return _ends_if(
+                is_brief or (any(term.kind in ("site", "article") for term in since) and not self._is_an_item(index))
+            )
         if self.active == UNCERTAIN or self._or_follows(index):
             return _ends_if(self.active == UNCERTAIN)
         if is_brief or any(term.key in self.expected for term in since):

@@ -43,13 +43,13 @@ findings:
 
   ovarian_torsion: {site: adnexa, forms: [torsion + adnexa, whirl + adnexa], hints: [no_flow + adnexa]}
   testicular_torsion: {site: testis, forms: [torsion + scrotum, no_flow + testis, whirl + scrotum]}
-  hemorrhagic_cyst: {is_a: cyst, en: [hemorrhagic cyst, hemorrhagic ovarian cyst, hemorrhagic corpus luteum, endometrioma, cyst with internal blood product, cyst with blood product, cyst containing blood], pt: [cisto hemorragico]}
+  hemorrhagic_cyst: {is_a: cyst, en: [hemorrhagic cyst, hemorrhagic ovarian cyst, hemorrhagic corpus luteum, endometrioma, cyst with internal blood product, cyst with blood product, cyst containing blood, hemorrhagic _ cyst, hemorrhagic _ _ cyst], pt: [cisto hemorragico]}
   tubo_ovarian_abscess: {site: adnexa, forms: [abscess + adnexa], en: [toa, pyosalpinx]}
   scrotal_fluid: {urgency: minor, site: scrotum, en: [hydrocele, varicocele, spermatocele], pt: [hidrocele]}
   retroperitoneal_hemorrhage: {site: retroperitoneum, forms: [hemorrhage + retroperitoneum]}
   bowel_injury: {urgency: critical, site: gut, forms: [injury + gut]}
   epididymitis: {urgency: significant, forms: [inflammation + scrotum], site: scrotum, en: [epididymitis, orchitis], pt: [epididimite, orquite, orquiepididimite]}
-  ectopic_pregnancy: {urgency: critical, site: pelvis, hints: [mass + adnexa], implies: [mass], en: [ectopic, heterotopic pregnancy, tubal pregnancy, tubal ring, extrauterine, interstitial pregnancy, scar pregnancy, tubal gestational sac, adnexal gestational sac, sac in the _ tube, sac in the _ fallopian], pt: [ectopic*, gravidez tubaria, gestacao tubaria, anel tubario, saco gestacional na tuba, saco gestacional na trompa]}
+  ectopic_pregnancy: {urgency: critical, site: pelvis, hints: [mass + adnexa], implies: [mass], en: [ectopic, heterotopic pregnancy, tubal pregnancy, tubal ring, extrauterine, interstitial pregnancy, scar pregnancy, tubal gestational sac, adnexal gestational sac, sac in the _ tube, sac in the _ fallopian, tubal sac], pt: [ectopic*, gravidez tubaria, gestacao tubaria, anel tubario, saco gestacional na tuba, saco gestacional na trompa]}
   placental_abruption: {urgency: critical, site: placenta, forms: [hemorrhage + placenta, collection + placenta], en: [abruption, abruptio, placental separation], pt: [descolamento, dpp]}
   subchorionic_hematoma: {urgency: significant, site: placenta, en: [subchorionic hemorrhag*, subchorionic hematoma, subchorionic bleed], pt: [hematoma subcorionico]}
   placenta_previa: {urgency: critical, site: placenta, en: [previa, praevia, placenta previa, covers the internal, covering the internal], pt: [placenta previa, vasa previa, recobrindo o orificio]}

@@ -33,8 +33,8 @@ findings:
   pulmonary_embolism: {site: pulmonary_artery, forms: [thrombosis + lung, occlusion + pulmonary_artery, filling_defect + lung], en: [pe, pes, pte, pulmonary embol*, pulmonary thromboembol*, segmental mismatch*, mismatched _ defect, mismatched _ _ defect, perfusion mismatch*, saddle thrombus, saddle embol*], pt: [tep, embolia pulmonar, tromboembolismo pulmonar]}
   right_heart_strain: {urgency: critical, unsided: true, site: right_heart, hints: [enlargement + right_heart, effacement + right_heart, rv_lv_ratio], en: [heart strain, right heart strain, rv strain, right ventricular strain, rhs, r heart strain, rt heart strain], pt: [sobrecarga]}
   aortic_dissection: {site: aorta, forms: [dissection + aorta], en: [debakey]}
-  type_a_dissection: {is_a: aortic_dissection, en: [type a dissection, type a aortic dissection, stanford a, stanford type a], pt: [disseccao tipo a, tipo a de stanford]}
-  type_b_dissection: {is_a: aortic_dissection, en: [type b dissection, type b aortic dissection, stanford b, stanford type b], pt: [disseccao tipo b, tipo b de stanford]}
+  type_a_dissection: {is_a: aortic_dissection, en: [type a dissection, type a aortic dissection], pt: [disseccao tipo a, tipo a de stanford], loosely: [stanford a, stanford type a]}
+  type_b_dissection: {is_a: aortic_dissection, en: [type b dissection, type b aortic dissection], pt: [disseccao tipo b, tipo b de stanford], loosely: [stanford b, stanford type b]}
   aortic_aneurysm: {site: aorta, forms: [aneurysm + aorta], en: [aaa, taa]}
   intramural_hematoma: {urgency: critical, implies: [dissection], en: [intramural hematoma, imh, penetrating ulcer, penetrating atherosclerotic ulcer, penetrating aortic ulcer, mural hematoma, mural blood, intramural blood], pt: [hematoma intramural, ulcera penetrante], hints: [hemorrhage + aorta]}
   aortic_injury: {urgency: critical, site: aorta, implies: [pseudoaneurysm, dissection, rupture], forms: [injury + aorta, laceration + aorta, tear + aorta, lesion + aorta]}

@@ -68,7 +68,7 @@ findings:
   filling_defect: {urgency: significant, by_site: true, en: [filling defect], pt: [falha de enchimento, defeito de enchimento]}
   dissection: {urgency: critical, by_site: true, en: [dissect*, intimal flap, false lumen, intimal tear], pt: [dissec*, falsa luz, falso lumen], found_in: [vessel], loosely: [flap]}
   aneurysm: {urgency: critical, by_site: true, hints: [dilation], en: [aneurysm*], pt: [aneurism*], found_in: [vessel, heart], loosely: [outpouching]}
-  pseudoaneurysm: {is_a: aneurysm, en: [pseudoaneurysm*, pseudo aneurysm, false aneurysm, yin yang], pt: [pseudoaneurism*]}
+  pseudoaneurysm: {is_a: aneurysm, en: [pseudoaneurysm*, pseudo aneurysm, false aneurysm, yin yang], pt: [pseudoaneurism*], denied_by: [pseudoaneurysm now thrombosed, pseudoaneurysm is now thrombosed, pseudoaneurysm has thrombosed, thrombosed pseudoaneurysm]}
   ischemia: {urgency: critical, by_site: true, acute_only: true, hints: [no_flow], en: [ischemi*], pt: [isquemi*, sofrimento]}
   infarct: {is_a: ischemia, en: [infarct*], pt: [infart*]}
   necrosis: {urgency: significant, by_site: true, implies: [ischemia], en: [necros*, necrotic, necrotizing, gangren*], pt: [necrotic*, necrotizante]}
@@ -91,9 +91,9 @@ findings:
     observation: Support Devices
     by_site: false
     forms: [endotracheal_tube + bronchus esophagus, enteric_tube + lung pleura esophagus airway, central_line + neck_artery limb_artery aorta pleura portal_vein, central_line + artery]
-    en: [malposition*, mispositioned, misplac*, malplac*, too low, too deep, dislodg*, disconnect*, extravascular, selective intubation, misdirected, false passage, false tract, extraluminal tip, arterial placement, intra arterial placement, arterial cannulation, inadvertent arterial]
+    en: [malposition*, mispositioned, misplac*, malplac*, too low, too deep, dislodg*, disconnect*, extravascular, selective intubation, misdirected, false passage, false tract, extraluminal tip, arterial placement, intra arterial placement, arterial cannulation, inadvertent arterial, may arterial, is arterial]
     pt: [mal posicionad*, malposicionad*, mau posicionamento, posicionamento arterial, cateterizacao arterial]
     denied_by: [well positioned, appropriately positioned, properly positioned, correctly positioned, satisfactory position, appropriate position, good position, standard position,
       expected position, adequately positioned, satisfactorily positioned, bem posicionad*, posicao adequada, adequadamente posicionad*, normoposicionad*, normally positioned, expected course, well placed, appropriately placed, properly placed, correctly placed, satisfactorily placed]
-    loosely: [migrat*, too high, seletiv*]
+    loosely: [migrat*, too high, seletiv*, intra arterial, intraarterial]
     hints: [coiling, device + aorta]

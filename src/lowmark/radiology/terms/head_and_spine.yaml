@@ -20,7 +20,7 @@ findings:
   brain_herniation: {urgency: critical, site: intracranial, forms: [herniation + head pharynx], implies: [mass_effect], en: [uncal, uncus, transtentorial, tonsillar herniat*, coning, tonsillar descent]}
   subfalcine_herniation: {is_a: midline_shift, en: [subfalcine herniat*, subfalcine], pt: [herniacao subfalcin*, hernia subfalcin*]}
   hydrocephalus: {urgency: critical, acute_only: true, unsided: true, site: ventricles, hints: [enlargement + ventricles], implies: [obstruction], en: [hydroceph*, obstructive hydroceph*, transependymal, shunt malfunction, shunt failure, transependymal edema], pt: [hidrocefal*, hidrocefalia obstrutiva, transependimari*], forms: [hydro + head, dilation + ventricles], loosely: [ventriculomegaly]}
-  pneumocephalus: {urgency: critical, site: intracranial, forms: [gas + intracranial], en: [pneumoceph*], pt: [pneumoencefal*, pneumocranio]}
+  pneumocephalus: {urgency: critical, site: intracranial, forms: [gas + intracranial], en: [pneumoceph*], pt: [pneumoencefal*, pneumocranio], hints: [gas]}
   arterial_occlusion: {site: cerebral_artery, is_a: thrombosis, forms: [occlusion + cerebral_artery neck_artery head, thrombosis + cerebral_artery neck_artery], en: [lvo, hyperdense mca, dense mca, basilar occlu*, basilar thromb*]}
   venous_sinus_thrombosis: {site: dural_sinus, forms: [thrombosis + dural_sinus, occlusion + dural_sinus], en: [cvst, dvst, empty delta], pt: [tvc]}
   brain_infection: {urgency: critical, site: intracranial, forms: [inflammation + intracranial], en: [encephalitis, meningitis, ventriculitis, cerebritis, meningoencephalitis, leptomeningeal enhancement, herpes encephalitis, herpes simplex encephalitis, hsv encephalitis, herpetic encephalitis], pt: [encefalite, meningite, ventriculite]}
