@@ -177,3 +177,12 @@ def test_context_recall_is_the_share_of_the_references_sentences_that_were_retri
 def test_a_new_system_is_judged_on_its_own_turn_alone(server):
     run = lowmark.evaluate("chat", EXAMPLES / "chat/cases.jsonl", judge=server.judge(), function=lambda _: "Pears.")
     assert [len(result.scores["turn"]["samples"]) for result in run.results()] == [1, 1]
+
+
+@pytest.mark.parametrize(("quote", "marked"), [("<passage_2-1f3b55>", ["Two."]), ("<passage_3-1f3b55>", [])])
+def test_a_passages_tag_is_evidence_of_that_passage(serve, quote, marked):
+    judge = serve(Reply.json({"evidence": [quote], "explanation": "So.", "level": "good"})).judge()
+    case = {"input": "Which?", "output": "That.", "contexts": ["One.", "Two."]}
+    config = {"scorers": [{"id": "j", "judge": judge, "rubric": "faithfulness", "evidence": True}]}
+    spans = [finding["evidence"][0] for finding in lowmark.load(config).score(case).scores["j"].get("findings", ())]
+    assert ["[1] One.\n\n[2] Two."[span["start"] : span["end"]] for span in spans] == marked

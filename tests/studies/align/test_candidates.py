@@ -200,3 +200,12 @@ def test_the_rest_of_the_config_and_its_own_code_still_run(world, serve, write):
     scores = next(iter(lowmark.evaluate(alignment.config, world.cases[:1]).results())).scores
     assert (scores["one"]["value"], "raw" in scores["good"]) == (1, True)
     assert json.loads(Path("aligned/alignment.json").read_text())["format"] == "lowmark.alignment/1"
+
+
+@pytest.mark.parametrize("veto_below", [None, "5"])
+def test_a_calibration_that_loses_a_level_says_so_and_may_not_veto_every_case(world, serve, veto_below):
+    world.config["scorers"][0]["veto_below"] = veto_below
+    alignment = world.align(serve(world.judge(lambda true, *_: min(true + 2, 4))).judge())
+    assert ("calibration" in scorer_in(alignment)) == (veto_below is None)
+    lost = "5" if veto_below is None else "1"
+    assert any(f"no case the level '{lost}'" in caution for caution in alignment.summary["cautions"])

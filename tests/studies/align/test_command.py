@@ -103,3 +103,25 @@ def test_refusals_come_before_any_call(world, serve, change, words):
     with pytest.raises(lowmark.InputError, match=words):
         world.align(server.judge(), **change(world.labels))
     assert not server.requests
+
+
+def test_an_aligned_config_that_was_edited_is_not_written_over(command):
+    command("--try", "calibration")
+    file = Path("aligned/aligned.yaml")
+    file.write_text(edited := file.read_text().replace("How good", "How kind"))
+    result = command("--try", "calibration")
+    assert (result.exit_code, "edited" in result.stderr, file.read_text()) == (2, True, edited)
+
+
+def test_saving_again_counts_as_another_reveal(command):
+    for _ in range(2):
+        [path] = json.loads(command("--try", "calibration", "--save", "--json").stdout)["saved"]
+    assert json.loads(Path(path).read_text())["agreements"][0]["settings"]["reveals"] == 2
+
+
+def test_no_other_scorer_is_left_with_a_judge_that_was_not_named(world, serve):
+    world.config["scorers"].append({"id": "other", "judge": "openai", "rubric": "relevance"})
+    alignment = world.align(serve(world.harsh()).judge(), scorer="good")
+    assert {each["judge"]["model"] for each in lowmark.load(alignment.config).resolved["scorers"]} == {
+        "openai/scripted"
+    }
