@@ -54,3 +54,12 @@ def test_a_judge_that_fails_leaves_the_doubt_open(serve):
     settle = {"id": "settle", "rubric": "doubts", "judge": serve("Hmm.").judge()}
     result = lowmark.load(config(settle)).score(CASES[2])
     assert (result.model_verdict, len(result.model_doubts)) == ("UNKNOWN", 1)
+
+
+def test_a_comparison_counts_a_doubt_as_no_pass():
+    source = "Gallstones. Contrast pours out of the splenic artery."
+    whole, cut = (
+        [{"id": n, "reference": source, "output": text} for n in range(4)] for text in (source, "Gallstones.")
+    )
+    comparison = lowmark.compare(lowmark.evaluate("radiology", whole), lowmark.evaluate("radiology", cut))
+    assert comparison.differences["verdict/pass"].value == -1

@@ -61,7 +61,7 @@ def explained(difference: Difference, field: str) -> Finding:
 
 
 def doubted(difference: Difference, field: str) -> Doubt:
-    message = f"It may be that the report {_worded(_WORDS, difference, field)}"
+    message = f"Perhaps the report {_worded(_WORDS, difference, field)}"
     return Doubt(difference.code, message, _worded(_QUESTIONS, difference, field), _evidence(difference, field))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from lowmark.config.metric_specs import IN_DOUBT, MODEL, column_of
 from lowmark.config.schema import Spec
 from lowmark.core.combiner import VERDICTS
-from lowmark.core.outcome import NOT_APPLICABLE, OUT_OF_SCOPE, is_failure
+from lowmark.core.outcome import NEEDS_REVIEW, NOT_APPLICABLE, OUT_OF_SCOPE, is_failure
 from lowmark.core.scale import position
 from lowmark.run.result import failures
 
@@ -26,6 +26,7 @@ class Column:
         self.rows, self.values, self.denominators = array("I"), array("d"), array("d")
         self.left_out: dict[str, array[int]] = defaultdict(lambda: array("I"))
         self.undecided, self.unexamined, self.out_of_scope = array("I"), array("I"), array("I")
+        self.in_doubt = array("I")
         self.statistic, self.counts = "", array("d")
         """For a measure that is `Counts`, those of each row in turn. Its `values` are then 0."""
         self.strata = array("I")
@@ -125,7 +126,9 @@ class ResultColumns:
         if verdict := result.get(f"{prefix}verdict"):
             scores["overall"] = result[f"{prefix}overall"]
             self.columns[f"{prefix}verdict"].add(row, VERDICTS.index(verdict))
-            if verdict == "UNKNOWN" and is_failure(reasons["overall"]):
+            if verdict == "UNKNOWN" and reasons["overall"] == NEEDS_REVIEW:
+                self.columns[f"{prefix}verdict"].in_doubt.append(row)
+            elif verdict == "UNKNOWN" and is_failure(reasons["overall"]):
                 self.columns[f"{prefix}verdict"].undecided.append(row)
             elif verdict == "UNKNOWN" and not self._is_outside("overall", result):
                 self.columns[f"{prefix}verdict"].unexamined.append(row)

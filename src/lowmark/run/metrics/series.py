@@ -107,7 +107,9 @@ def _series_of(summary: MetricSpec, tally: ResultColumns) -> Series:
             np.asarray(total.values),
         )
     if summary.among is not None:
-        undecided = () if summary.name.endswith("verdict/unknown") else column.undecided
+        # A doubt is no pass, or a comparison would leave out the cases that a system made hard to read.
+        in_doubt = () if summary.name.endswith("verdict/pass") else column.in_doubt
+        undecided = () if summary.name.endswith("verdict/unknown") else [*column.undecided, *in_doubt]
         return Series(rows, np.isin(values, summary.among).astype(float), (0.0, 1.0), left_out, undecided=undecided)
     series = Series(rows, values, (summary.bounds.min, summary.bounds.max) if summary.bounds else UNBOUNDED, left_out)
     if column.statistic:
