@@ -23,6 +23,9 @@ FINDINGS = [
     "Acute fracture of the right sixth rib.",
     "Emphysema.",
     "Gallstones.",
+    "Acute C2 fracture.",
+    "Acute C6 fracture.",
+    "Small left pneumothorax.",
     "Acute left subdural hematoma, 9 mm.",
     "Right lower lobe pneumonia.",
 ]

@@ -117,10 +117,7 @@ def test_unread_words_are_counted_and_marked(evaluator):
 @pytest.mark.parametrize(
     ("source", "output", "code"),
     [
-        ("Acute left MCA infarct.", "Acute left PCA infarct.", "wrong_place"),
-        ("Acute C2 fracture.", "Acute C6 fracture.", "wrong_place"),
         ("Fractures of C2 and C6.", "Fracture of C2.", "wrong_place"),
-        ("Left-to-right midline shift.", "Right-to-left midline shift.", "wrong_place"),
         ("Left:\n- lung nodule\nRight:\n- clear", "Right:\n- lung nodule\nLeft:\n- clear", "wrong_side"),
         ("Subdural hematoma of 3 mm.", "Subdural hematoma of 30 mm.", "measurement_changed"),
         ("The supraspinatus is retracted to the glenoid.", "Normal shoulder.", "denied"),
@@ -135,6 +132,18 @@ def test_a_wrong_place_or_a_significant_invention_is_no_pass(evaluator, source, 
     result = score(evaluator, source, output)
     assert (result.verdict in ("PARTIAL", "FAIL"), result.vetoes) == (True, [])
     assert code in [finding["code"] for finding in result.scores["report"]["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("Acute left MCA infarct.", "Acute left PCA infarct."),
+        ("Acute C2 fracture.", "Acute C6 fracture."),
+        ("Left-to-right midline shift.", "Right-to-left midline shift."),
+    ],
+)
+def test_a_critical_finding_in_the_wrong_place_is_vetoed(evaluator, source, output):
+    assert [veto["code"] for veto in score(evaluator, source, output).vetoes] == ["wrong_place"]
 
 
 def test_findings_match_one_to_one_and_errors_are_counted_by_category(evaluator):

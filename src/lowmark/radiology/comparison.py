@@ -1,17 +1,18 @@
 """Compares what was read from a report with what was read from its source."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 from lowmark.radiology.changes import changes_to
 from lowmark.radiology.contradictions import contradictions_in, normal_for_abnormal
 from lowmark.radiology.differences import Difference
 from lowmark.radiology.finding import HISTORICAL, HYPOTHETICAL, NORMAL, RESOLVED, UNCERTAIN, Mention
 from lowmark.radiology.grounds import Grounds, Support
-from lowmark.radiology.matching import Matcher, abbreviates, same_place, same_side
+from lowmark.radiology.matching import Matcher, same_place, same_side
 from lowmark.radiology.pairing import Stated, pair
-from lowmark.radiology.reader.reading import Reading, remark
+from lowmark.radiology.reader.reading import Reading
 from lowmark.radiology.statements import Statements
+from lowmark.radiology.unpaired import first_suspicion, mirrored, signs_denied
 from lowmark.radiology.vocabulary import Vocabulary
 
 
@@ -30,13 +31,13 @@ class Comparison:
             self.differences += self._of_expected(finding)
         for finding in self.stated:
             self.differences += self._of_stated(finding)
-        self.differences += self._signs_denied()
+        self.differences += signs_denied(self.source, self.report, matcher)
         self.differences += contradictions_in(self.report, self.source, self.differences, matcher)
         self.differences += normal_for_abnormal(self.report, self.source, self.omitted, matcher)
         if not any(difference.urgency == "critical" for difference in self.differences):
-            self.differences += islice(chain(self._on_the_sound_side(), self._taken_back(), self._hints_lost()), 1)
+            self.differences += first_suspicion(self.source, self.report, matcher)
         if not any(difference.code == "wrong_side" for difference in self.differences):
-            self.differences += islice(_mirrored(source, report), 1)
+            self.differences += islice(mirrored(source, report), 1)
 
     def _misplaced(self, moved: Sequence[tuple[Stated, Stated]]) -> Iterator[Difference]:
         """A finding that has no partner, against its like on another side or at another place."""
@@ -52,10 +53,11 @@ class Comparison:
             if source.partners and not is_again:
                 continue
             self.moved[source] = report
-            is_critical = is_sided and source.lead.is_critical
-            is_sure = source.is_sure and report.is_sure and bool(source.side or report.side)
-            code, urgency = "wrong_side" if is_sided else "wrong_place", "critical" if is_critical else "significant"
-            yield Difference(code, urgency, source.lead, report.mentions, is_sure)
+            is_sure = source.is_sure and report.is_sure and (not is_sided or bool(source.side or report.side))
+            urgency = "critical" if source.lead.is_critical else "significant"
+            yield Difference(
+                "wrong_side" if is_sided else "wrong_place", urgency, source.lead, report.mentions, is_sure
+            )
 
     def _of_expected(self, finding: Stated) -> Iterator[Difference]:
         lead, denials = finding.lead, self.report.denials_of(finding.lead, self.source)
@@ -105,50 +107,6 @@ class Comparison:
         is_guarded = all(m.status == UNCERTAIN or m.change == "unchanged" or m.is_old for m in finding.mentions)
         past = (m for m in self.source.mentions if m.status in (HISTORICAL, HYPOTHETICAL) and m.concept != NORMAL)
         return (is_guarded or not finding.lead.is_critical) and any(self._is.is_same(m, finding.lead) for m in past)
-
-    def _signs_denied(self) -> Iterator[Difference]:
-        """A sign that stands alone names no finding, but its place is not normal: "the tendon is retracted"."""
-        named = {mention.sentence for each in self.expected for mention in each.mentions}
-        for sign in (each.lead for each in self.source.everything if each.lead.urgency == "none" and not each.partners):
-            is_alone = sign.sentence not in named and "own_site" in sign.marks and sign.concept != "surgery"
-            is_unmet = not any(self._is.share_an_organ(each.lead, sign) for each in self.report.everything)
-            if is_alone and is_unmet and (denials := self.report.denials_of(sign, self.source)):
-                yield Difference("denied", "significant", sign, denials)
-                named.add(sign.sentence)
-
-    def _on_the_sound_side(self) -> Iterator[Difference]:
-        """The source gives a finding no side, and all that it finds wrong thereabouts is on the other one."""
-        signs = [m for each in self.source.everything for m in each.mentions if m.side in ("left", "right")]
-        for finding in (each for each in self.stated if each.lead.is_critical and each.side in ("left", "right")):
-            lead = finding.lead
-            near = [m for m in signs if self._is.share_an_organ(m, lead) or self._is.are_related(m, lead)]
-            if near and all(mention.side != finding.side for mention in near):
-                yield Difference("wrong_side", "critical", near[0], finding.mentions, is_sure=False)
-
-    def _hints_lost(self) -> Iterator[Difference]:
-        """The source has a sign of something critical, and the report has nothing at its place."""
-        for sign in (each.lead for each in self.source.everything if not each.partners and not each.lead.is_unread):
-            is_unmet = not any(self._is.share_an_organ(sign, each.lead) for each in self.report.everything)
-            if "own_site" in sign.marks and is_unmet and self._is.is_alarming(sign):
-                yield Difference("omitted", "critical", sign, is_sure=False)
-
-    def _taken_back(self) -> Iterator[Difference]:
-        """The report takes back something critical, which the source may state in words that were not read."""
-        for mention in self.report.denials:
-            known = (m for m in self.source.mentions if m.concept != NORMAL and self._is.are_related(m, mention))
-            if not mention.is_critical or any(known):
-                continue
-            shorthand = next((m for m in self.source.with_unread_words if abbreviates(m, mention)), None)
-            if shorthand or mention.status == RESOLVED:
-                yield Difference("denied" if shorthand else "falsely_resolved", "critical", shorthand, [mention], False)
-
-
-def _mirrored(source: Reading, report: Reading) -> Iterator[Difference]:
-    """One sentence but for its sides, though it holds no finding: the exam's name, a symptom, or what is normal."""
-    for words, own in source.sided.items():
-        theirs = report.sided.get(words, {})
-        for first, second in zip(sorted(own.keys() - theirs), sorted(theirs.keys() - own), strict=False):
-            yield Difference("wrong_side", "significant", remark(source, own[first]), [remark(report, theirs[second])])
 
 
 def _urgency(finding: Stated, text: Statements) -> str:

@@ -33,6 +33,7 @@ _QUESTIONS = {
     **dict.fromkeys(("omitted", "denied", "hedge_denied", "normal_report"), _IS_LOST),
     "falsely_resolved": "The output says {report}. Does the {field} say that this is still there?",
     "wrong_side": "The {field} says {source}. Does the output put that on a different side?",
+    "wrong_place": "The {field} says {source}. Does the output put that in a different place?",
     "called_chronic": "The output says {report}. Does the {field} describe this as acute or new?",
     "fabricated": "The output says {report}. Is that an urgent finding for which the {field} gives no ground?",
     "contradiction": "The output says {report}. Do these contradict each other?",

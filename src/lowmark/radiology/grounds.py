@@ -88,7 +88,8 @@ class Grounds:
         """Another wording of it: the same sign elsewhere, or a description at its place. An effusion is not one."""
         a, matcher = other.lead, self.matcher
         if a.sign == finding.sign or matcher.is_kind(a, finding) or matcher.is_kind(finding, a):
-            return a.concept == finding.concept or matcher.are_neighbours(a, finding)
+            is_apart = matcher.is_firmly_placed(a) and matcher.is_firmly_placed(finding)
+            return (a.concept == finding.concept and not is_apart) or matcher.are_neighbours(a, finding)
         return matcher.describes(a) and "own_site" in a.marks and matcher.share_an_organ(a, finding)
 
     def _is_in_unread_words(self, finding: Stated) -> bool:

@@ -61,6 +61,10 @@ class Matcher:
         """Whether it is critical only by where a lesser sign was placed, as gas in the pleura is."""
         return mention.sign != mention.concept and not self._vocabulary.is_critical(mention.sign)
 
+    def is_firmly_placed(self, mention: Mention) -> bool:
+        """Whether its own words put it at one of the few sites where it can be, as a bone is for a fracture."""
+        return "own_site" in mention.marks and bool(self._concepts[mention.concept].found_in)
+
     def is_by_site(self, mention: Mention) -> bool:
         return self._concepts[mention.concept].by_site
 

@@ -88,9 +88,8 @@ def radiology(case: Case, *, vocabulary: Path | None = None) -> Outcome:
     comparison = Comparison(source, _gold(case, known, source.language), report, known)
 
     language = list(_wrong_language(report, wanted))
-    marks = practice.marks_of(
-        source, report, [m for each in comparison.invented for m in each.mentions], exam, known, field
-    )
+    untrue = [mention for each in (*comparison.invented, *comparison.moved.values()) for mention in each.mentions]
+    marks = practice.marks_of(source, report, untrue, exam, known, field)
     marks["TERM"].append(practice.Mark(not language))
     marks["RAG"] += measures.details(comparison)
     findings = [*faults.unusable(source, report, any(each.partners for each in comparison.expected)), *language]
