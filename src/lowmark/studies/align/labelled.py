@@ -123,7 +123,7 @@ def labelled_cases(
 def _check_size(labelled: Labelled, cluster: str | None) -> None:
     more = "`lowmark agree RUN --sample N` draws cases to label."
     if (count := len(labelled.rows)) < LEAST_CASES:
-        remedy = f"Label {LEAST_CASES - count} more; 100 to 150 in all are usually needed to show a gain. {more}"
+        remedy = f"Label {LEAST_CASES - count} more; showing a gain usually takes 150 in all, or more. {more}"
         raise InputError(f"aligning needs at least {LEAST_CASES} labelled cases, and there are {count}", remedy)
     counts = np.array([np.bincount(own[own != UNKNOWN], minlength=len(labelled.levels)) / 2 for own in labelled.given])
     if (others := int(np.sum(counts.sum(axis=1) - counts.max(axis=1)))) < _LEAST_OF_A_LEVEL:
