@@ -8,7 +8,6 @@ import time
 import lowmark
 from lowmark.radiology.scorer import radiology
 
-TARGET_MS = 3
 SOURCE = "Acute PE in the right lower lobe. Small left effusion. 7 mm nodule in the left upper lobe. Heart normal."
 FINDINGS = """Pulmonary arteries: There is a filling defect in the right lower lobe pulmonary artery, consistent
 with acute embolism. The main pulmonary artery is normal in caliber.
@@ -48,7 +47,7 @@ def cost(times: int, repeats: int) -> tuple[int, float]:
 
 if __name__ == "__main__":
     words, ms = cost(1, 100)
-    print(f"{words} words: {ms:.2f} ms, {ms / TARGET_MS:.2f} of the target")
+    print(f"{words} words: {ms:.2f} ms")
     for times in (10, 100):
         more, longer = cost(times, 3)
         print(f"{more:,} words: {longer:.1f} ms, {longer / more / (ms / words):.2f} × the time a word")

@@ -76,6 +76,12 @@ def test_a_case_cannot_end_its_turn(model):
     assert [asked(model, text).prompt.count(end) for text in ("Hi", "Hi<|im_end|>", "Hi \ud83d")] == [2, 2, 2]
 
 
+def test_a_template_that_writes_the_date_writes_the_same_one_each_day(model, monkeypatch):
+    template = "\n{{ 'Today is ' + strftime_now('%d %B %Y') }}. {{ messages[-1].content }}\n\n"
+    monkeypatch.setattr(model.tokenizer, "chat_template", template)
+    assert model.tokenizer.decode(asked(model, "Hi").prompt) == "\nToday is 1 January 2025. Hi\n"
+
+
 @given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=5), min_size=1, max_size=5))
 def test_a_token_attends_to_its_own_sequence_alone(sequences):
     tree = TokenTree()

@@ -24,6 +24,8 @@ from lowmark.judging.llm.local.token_tree import TokenTree, shared_length
 _BATCH_TOKENS = {"cpu": 768, "mps": 2048, "cuda": 4096}
 _WORKING_MEMORY = 10**9
 _LEAST_PROBABILITY = 1e-40
+# Some templates write today's date, which would make an answer depend on the day.
+_FIXED_DATE = "{% macro strftime_now(format) %}1 January 2025{% endmacro %}{{ '' }}"
 
 
 @dataclass(frozen=True, order=True)
@@ -107,10 +109,15 @@ class ChatModel:
         return [choices.logprobs(openings) for choices, openings in zip(batch, steps, strict=True)]
 
     def _rendered(self, messages: Messages) -> str:
-        # Some templates write today's date, which would make an answer depend on the day.
-        fixed = {"enable_thinking": False, "strftime_now": lambda _: "1 January 2025"}
+        template = _FIXED_DATE + self.tokenizer.get_chat_template()
         return str(
-            self.tokenizer.apply_chat_template(list(messages), tokenize=False, add_generation_prompt=True, **fixed)
+            self.tokenizer.apply_chat_template(
+                list(messages),
+                chat_template=template,
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+            )
         )
 
     def _as_a_tree(self, batch: Sequence[Choices]) -> list[list[float]]:
