@@ -45,11 +45,11 @@ def took(*command: object) -> Took:
 
 
 @contextmanager
-def judge(*arguments: object) -> Iterator[str]:
+def judge(*arguments: object, at_once: int = 64) -> Iterator[str]:
     with subprocess.Popen([sys.executable, HERE / "server.py", *map(str, arguments)], stdout=subprocess.PIPE) as server:
         url = f"http://127.0.0.1:{int(server.stdout.readline())}"
         scorer = {"id": "good", "rubric": {"question": "Is it good?", "levels": ["poor", "fair", "good"]}}
-        scorer["judge"] = {"model": "openai/scripted", "api_base": f"{url}/v1", "concurrency": 64}
+        scorer["judge"] = {"model": "openai/scripted", "api_base": f"{url}/v1", "concurrency": at_once}
         Path("judged.yaml").write_text(json.dumps({"scorers": [scorer]}))
         try:
             yield url
@@ -160,9 +160,10 @@ def images() -> None:
             file.write(
                 json.dumps({"input": [{"type": "image_url", "image_url": {"url": url}}], "output": "Noise."}) + "\n"
             )
-    with judge(0.05):
-        measured = run("judged.yaml", *fresh())
-    print(f"2,000 cases with a 1 MB image: {measured.wall:.0f} s, {measured.megabytes:.0f} MB (under 500)")
+    for at_once in (16, 64):
+        with judge(0.05, at_once=at_once):
+            measured = run("judged.yaml", *fresh())
+        print(f"2,000 cases with a 1 MB image, {at_once} at once: {measured.wall:.0f} s, {measured.megabytes:.0f} MB")
 
 
 def workers() -> None:

@@ -1,13 +1,16 @@
 import base64
+import gc
 import io
 import json
 from pathlib import Path
 
+import httpx
 import pandas
 import PIL.Image
 import pytest
 
 import lowmark
+from lowmark.judging.llm import provider
 from lowmark.testing import Reply
 
 RUBRIC = {"question": "Is the caption right?", "levels": ["no", "yes"]}
@@ -174,3 +177,17 @@ def test_a_probe_sends_the_images_too(server, write):
     cases = write("data/c.jsonl", [{"input": "red.png", "output": "Red."}])
     lowmark.probe({"scorers": [{"id": "j", "rubric": RUBRIC, "judge": server.judge()}]}, cases, only="padding")
     assert list(map(sent, server.requests)) == [[URL]] * 3
+
+
+def test_the_bodies_of_answered_requests_do_not_pile_up(server, monkeypatch):
+    monkeypatch.setattr(provider, "_MOST_GARBAGE", 2_000)
+    cases = [{"input": [part(URL)], "output": f"Red {n}."} for n in range(20)]
+    gc.collect()
+    gc.disable()
+    try:
+        lowmark.evaluate({"scorers": [{"id": "j", "rubric": RUBRIC}]}, cases, judge=server.judge(concurrency=1))
+        kept = [each for each in gc.get_objects() if type(each) is httpx.Request]
+    finally:
+        gc.enable()
+    assert len(server.requests) == 20
+    assert len(kept) < 10

@@ -52,7 +52,8 @@ class CachingClient:
             if judge.endpoint() != identity.endpoint:
                 raise JudgeError(f"the judge {judge.model} has moved since the config was loaded", "Load it again.")
             name = judge.model_dump_json(exclude={"prompt"})
-            self._of_judge[id(judge)] = judge, self._senders.setdefault(name, RetryingClient(judge, self._budget))
+            sender = self._senders.setdefault(name, RetryingClient(judge, self._budget, self._images))
+            self._of_judge[id(judge)] = judge, sender
         return self._of_judge[id(judge)][1]
 
     async def ask(self, identity: Identity, question: Question, repeat: int, calls: list[Call]) -> Outcome:
@@ -96,7 +97,7 @@ class CachingClient:
             earlier = self._unusable.earlier(key, attempt)
             if isinstance(earlier, Reply):
                 calls.append(Call(key, earlier, cached=True))
-            answer = earlier or await sender.send(self._with_bytes(asked), key, calls)
+            answer = earlier or await sender.send(asked, key, calls)
             if isinstance(answer, Reply) and question.is_answered_by(answer):
                 if self._cache:
                     self._cache.put(key, answer)
@@ -106,10 +107,6 @@ class CachingClient:
             if isinstance(answer, Unscored):
                 break
         return answer
-
-    def _with_bytes(self, question: Question) -> Question:
-        """Until it is sent, a question has each image's digest."""
-        return replace(question, messages=self._images.inlined(list(question.messages))) if self._images else question
 
     async def close(self) -> None:
         waiting = list(self._in_flight.values())

@@ -1,6 +1,7 @@
 """One request through litellm."""
 
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -25,6 +26,7 @@ from lowmark.judging.llm.settings import Judge
 from lowmark.judging.parsing.logprobs import tokens_of_level
 
 _CONNECT_TIMEOUT = 5.0
+_MOST_GARBAGE = 24 * 10**6
 _TOP_LOGPROBS = 5  # the most that OpenAI's newer models give
 
 
@@ -58,16 +60,30 @@ def listed(judge: Judge) -> dict[str, Any]:
     return dict(table.get(judge.model) or (bare if is_its_own else {}))
 
 
-@dataclass(frozen=True)
+@dataclass
 class LiteLLMBackend:
     judge: Judge
+    _garbage: int = 0
 
     async def prepare(self) -> None:
         _key(self.judge)
         _litellm()
 
     async def send(self, question: Question, max_tokens: int | None) -> Reply:
-        return await _completion(self.judge, question, max_tokens)
+        try:
+            return await _completion(self.judge, question, max_tokens)
+        finally:
+            # A request's body ends in a reference cycle, and Python collects by the count of objects, not their size.
+            self._garbage += _characters(list(question.messages))
+            if self._garbage > _MOST_GARBAGE:
+                self._garbage = 0
+                gc.collect()
+
+
+def _characters(value: Any) -> int:
+    if isinstance(value, dict | list):
+        return sum(map(_characters, value.values() if isinstance(value, dict) else value))
+    return len(value) if isinstance(value, str) else 0
 
 
 async def _completion(judge: Judge, question: Question, max_tokens: int | None) -> Reply:

@@ -10,6 +10,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 
 from lowmark.core.errors import JudgeError
 from lowmark.core.outcome import Unscored
+from lowmark.files.images import ImageStore
 from lowmark.judging.exchange import Call, Question, Reply, with_note, without_system_role
 from lowmark.judging.llm.backend import Backend, backend_for
 from lowmark.judging.llm.budget import Budget, most_output, tokens_in
@@ -28,8 +29,8 @@ _FAILURES_IN_A_ROW = 200
 
 
 class RetryingClient:
-    def __init__(self, judge: Judge, budget: Budget) -> None:
-        self._budget, self._throttle = budget, RateLimiter(judge)
+    def __init__(self, judge: Judge, budget: Budget, images: ImageStore | None = None) -> None:
+        self._budget, self._throttle, self._images = budget, RateLimiter(judge), images
         self.judge = judge
         self._slots = asyncio.Semaphore(judge.concurrency)
         self._first = asyncio.Lock()
@@ -84,6 +85,9 @@ class RetryingClient:
             reraise=True,
         )
         async with self._slots:
+            if self._images:
+                # While it waits for its turn, a question has each image's digest, not its bytes.
+                question = replace(question, messages=self._images.inlined(list(question.messages)))
             try:
                 reply: Reply = await retrying(self._with_system_role_fallback, question, key, calls)
             except RequestError as fault:
