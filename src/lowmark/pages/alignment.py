@@ -13,7 +13,6 @@ from lowmark.pages.figures import figure, usage_line
 from lowmark.pages.studies import study_page
 from lowmark.pages.tables import Cell, FigureTable, MetricCell
 from lowmark.run.metrics.types import Metrics
-from lowmark.studies.align.candidates import MOST_FAILED
 from lowmark.studies.align.study import STEM
 
 _TONES = {"gain": "PASS", "loss": "FAIL"}
@@ -123,9 +122,7 @@ def dollars(cost: float | None) -> str:
 
 def _remark(candidate: Mapping[str, Any]) -> str:
     failed = f"failed on {candidate['failed']:.0%}" * bool(candidate["failed"])
-    return ", ".join(
-        filter(None, ["chosen" * candidate["chosen"], failed, "ruled out" * (candidate["failed"] > MOST_FAILED)])
-    )
+    return ", ".join(filter(None, ["chosen" * candidate["chosen"], failed, "ruled out" * (not candidate["eligible"])]))
 
 
 def _against_cost(summary: Mapping[str, Any]) -> Scatter:

@@ -58,17 +58,12 @@ def not_summed_up(comparison: Comparison) -> list[Stated]:
 
 def details(comparison: Comparison) -> Iterator[Mark]:
     """A mark for each side, place and size that the source gives a finding. One that is left out loses them all."""
+    erred = {error.source for error in errors_of(comparison)}
+    lost = {*comparison.moved, *(each for each in comparison.omitted if each.lead in erred)}
     for finding in (each for each in comparison.expected if not each.lead.is_unread):
         own = {"side": finding.side, "places": finding.lead.places, "size_mm": finding.lead.size_mm}
         for attribute in (name for name, value in own.items() if value):
-            if finding in comparison.moved or any(e.source is finding.lead for e in _lost(comparison, finding)):
-                yield Mark(0)
-            else:
-                yield _detail(finding, attribute, comparison)
-
-
-def _lost(comparison: Comparison, finding: Stated) -> list[Difference]:
-    return errors_of(comparison) if finding in comparison.omitted else []
+            yield Mark(0) if finding in lost else _detail(finding, attribute, comparison)
 
 
 def _detail(finding: Stated, attribute: str, comparison: Comparison) -> Mark:

@@ -135,8 +135,8 @@ def _in_order(surest_first: Sequence[_Rule], worth_of: Callable[[_Rule], float])
     """Only a rule that is worth more than the last is worth the risk of a test."""
     worth = -math.inf
     for rule in (rule for rule in surest_first if rule.steps):
-        if worth_of(rule) > worth:
-            worth = worth_of(rule)
+        if (own := worth_of(rule)) > worth:
+            worth = own
             yield rule
 
 
